@@ -6,6 +6,7 @@ mod files;
 mod hpke;
 #[cfg(feature = "liboqs")]
 mod liboqs;
+mod seed;
 mod tables;
 #[cfg(feature = "liboqs")]
 mod tls;

@@ -4,12 +4,12 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use twinlock_crypto::kem::{DecapsulationKey, EncapsulationKey, Kem, SingleUseKem, SingleUseKey};
-use twinlock_crypto::{Replay, Rng, Secret, SystemRng};
+use twinlock_crypto::{Replay, Rng, Secret};
 
 use crate::catalog::{Choice, Scheme};
 use crate::failure::{Context, Failure, Result};
 use crate::files::{self, Destination, KeyFiles};
-use crate::text;
+use crate::{seed, text};
 
 /// The random bytes that ML-KEM+ reads to make a key.
 const SEED_LEN: usize = 64;
@@ -81,9 +81,11 @@ pub fn run(command: &Command) -> Result {
             let public = read_public(kem, key)?;
             let secret_file = Destination::binary(Some(secret), *force, true)?;
             let ciphertext_file = Destination::binary(Some(output), *force, false)?;
-            let sent = kem
-                .encapsulate_once(public.expose(), &mut SystemRng)
-                .about(key.display())?;
+            let encapsulate = |rng: &mut dyn Rng| kem.encapsulate_once(public.expose(), rng);
+            let sent = seed::make("kem encapsulate", encapsulate, |sent| {
+                sent.ciphertext.clone()
+            })
+            .about(key.display())?;
             secret_file.write(sent.secret.expose())?;
             ciphertext_file.write(&sent.ciphertext)
         }
@@ -140,11 +142,16 @@ fn read_public(kem: &dyn SingleUseKem, path: &Path) -> Result<Secret> {
 
 fn keygen(scheme: Scheme, files: &KeyFiles) -> Result {
     let Scheme::SingleUse(kem) = scheme else {
-        let key = scheme.long_lived_kem()?.generate(&mut SystemRng)?;
+        let kem = scheme.long_lived_kem()?;
+        let key = seed::make(
+            "kem keygen",
+            |rng| kem.generate(rng),
+            |key| key.public_bytes().to_vec(),
+        )?;
         return files.write(&key.to_bytes(), key.public_bytes());
     };
     // The key cannot be exported, so its file holds the bytes that make it.
-    let seed = SystemRng.secret(SEED_LEN)?;
+    let seed = seed::rng("kem keygen").secret(SEED_LEN)?;
     let key = kem.generate_single_use(&mut Replay::new(seed.expose()))?;
     files.write(
         &Secret::concat(&[heading(kem).as_bytes(), seed.expose()]),

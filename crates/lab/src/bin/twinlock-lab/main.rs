@@ -8,6 +8,7 @@ mod failure;
 mod files;
 mod kem;
 mod list;
+mod seed;
 mod sign;
 mod summary;
 mod tables;
@@ -25,6 +26,9 @@ struct Cli {
     /// Use twinlock's portable code in place of AVX2 (other libraries still choose their own)
     #[arg(long, global = true)]
     portable: bool,
+    /// Draw randomness from this number, so that a run can be repeated (not liboqs's or AWS-LC's own)
+    #[arg(long, global = true, value_name = "N")]
+    seed: Option<u64>,
     #[command(subcommand)]
     command: Command,
 }
@@ -52,6 +56,7 @@ enum Command {
 fn main() -> ExitCode {
     let cli = Cli::parse();
     twinlock_crypto::force_portable(cli.portable);
+    seed::set(cli.seed);
     let result = match cli.command {
         Command::List(args) => list::run(&args),
         Command::Kem(command) => kem::run(&command),

@@ -3,11 +3,10 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use twinlock_crypto::SystemRng;
-
 use crate::catalog::Choice;
 use crate::failure::{Context, Failure, Result};
 use crate::files::{self, Destination, KeyFiles};
+use crate::seed;
 use crate::text;
 
 /// These schemes take the message whole.
@@ -58,7 +57,12 @@ pub enum Command {
 pub fn run(command: &Command) -> Result {
     match command {
         Command::Keygen { scheme, files } => {
-            let key = scheme.get()?.signature()?.generate(&mut SystemRng)?;
+            let scheme = scheme.get()?.signature()?;
+            let key = seed::make(
+                "sign keygen",
+                |rng| scheme.generate(rng),
+                |key| key.public_bytes().to_vec(),
+            )?;
             files.write(&key.to_bytes(), key.public_bytes())
         }
         Command::Create {
@@ -78,7 +82,12 @@ pub fn run(command: &Command) -> Result {
             )?;
             let private = scheme.private_key(bytes.expose()).about(key.display())?;
             let destination = Destination::binary(output.as_deref(), *force, false)?;
-            destination.write(&private.sign(b"", &message(input)?, &mut SystemRng)?)
+            let message = message(input)?;
+            destination.write(&seed::make(
+                "sign create",
+                |rng| private.sign(b"", &message, rng),
+                Vec::clone,
+            )?)
         }
         Command::Verify {
             scheme,

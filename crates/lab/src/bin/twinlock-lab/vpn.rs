@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use twinlock_crypto::{Secret, SystemRng};
+use twinlock_crypto::Secret;
 use twinlock_lab::kemwg::TUNNEL_SUITES;
 use twinlock_vpn::PrivateKey;
 
 use crate::catalog::NEEDS_LIBOQS;
 use crate::failure::{Failure, Result};
 use crate::files::KeyFiles;
+use crate::seed;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -34,10 +35,17 @@ pub fn run(command: &Command) -> Result {
                 .iter()
                 .find(|known| known.name().eq_ignore_ascii_case(suite));
             let suite = known.ok_or_else(|| Failure::usage(format!("{suite} {NEEDS_LIBOQS}")))?;
-            let key = PrivateKey::generate(suite, &mut SystemRng)?;
+            let key = seed::make(
+                "vpn keygen",
+                |rng| PrivateKey::generate(suite, rng),
+                |key| key.public_key().to_string().into_bytes(),
+            )?;
             let private = Secret::concat(&[key.to_text().as_bytes(), b"\n"]);
             files.write(&private, format!("{}\n", key.public_key()).as_bytes())
         }
+        Command::Up { .. } if seed::given().is_some() => Err(Failure::usage(
+            "a tunnel always draws from the system's generator; leave out --seed",
+        )),
         Command::Up { config } => up(config),
     }
 }

@@ -8,11 +8,12 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::net::{TcpStream, ToSocketAddrs};
 use std::time::{Duration, Instant};
 
+use twinlock_crypto::Secret;
 use twinlock_crypto::hash::Hash;
-use twinlock_crypto::{Secret, SystemRng};
 use twinlock_lab::exchange::{Client, Server};
 
 use crate::failure::{Failure, Result};
+use crate::seed;
 use crate::summary::Summary;
 
 pub const MAX_ROUNDS: u32 = 1_000_000;
@@ -39,10 +40,11 @@ pub fn connect(address: &str, client: &Client, description: &str, rounds: u32) -
     })?;
     let mut session = Session::open(stream, description)?;
     session.send(&rounds.to_be_bytes())?;
+    let mut rng = seed::rng("exchange connect");
     let mut client_bytes = 0;
     for _ in 0..rounds {
         let start = Instant::now();
-        let (request, pending) = client.start(&mut SystemRng)?;
+        let (request, pending) = client.start(&mut *rng)?;
         session.send(&request)?;
         let key = pending.finish(&session.receive(client.reply_len())?)?;
         session.record(start, &key);
@@ -62,11 +64,12 @@ pub fn serve(stream: TcpStream, server: &Server, description: &str) -> Result<Ou
             "the client asked for more than {MAX_ROUNDS} rounds"
         )));
     }
+    let mut rng = seed::rng("exchange serve");
     let mut server_bytes = 0;
     for _ in 0..rounds {
         let request = session.receive(server.request_len())?;
         let start = Instant::now();
-        let (reply, key) = server.respond(&request, &mut SystemRng)?;
+        let (reply, key) = server.respond(&request, &mut *rng)?;
         session.record(start, &key);
         session.send(&reply)?;
         server_bytes = reply.len();
