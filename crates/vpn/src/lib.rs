@@ -52,8 +52,8 @@ mod sync;
 mod time;
 
 pub use device::{
-    Datagram, Device, Event, Outbox, PeerHealth, PeerState, PeerStatus, Report, Strays, Tally,
-    Trouble,
+    Datagram, Device, Event, Outbox, PeerHealth, PeerState, PeerStatus, Report, Retirement, Strays,
+    Tally, Trouble,
 };
 pub use endpoint::Endpoint;
 pub use error::Error;

@@ -121,6 +121,7 @@ impl Host {
         command
             .env("PATH", path)
             .env("TWINLOCK_RUN_DIR", self.path("run/twinlock"));
+        command.env_remove("TWINLOCK_STATE_DIR");
         command.env_remove("NOTIFY_SOCKET").arg(program);
         command
     }

@@ -152,6 +152,10 @@ impl Control {
         })
     }
 
+    pub(super) fn is_the_machines(&self) -> bool {
+        self.directory == Path::new(DIRECTORY)
+    }
+
     pub(super) fn path(&self, name: &str, extension: &str) -> PathBuf {
         self.directory.join(format!("{name}.{extension}"))
     }

@@ -15,6 +15,7 @@ use super::log::Log;
 use super::narrator::Narrator;
 use super::now;
 use super::resolver::Resolver;
+use super::retired::{Entry, OnRetired};
 use super::tun::Tun;
 use super::udp::{Socket, trouble};
 use crate::Error;
@@ -41,6 +42,7 @@ pub(super) struct Engine {
     stop_signal: OwnedFd,
     stopping: AtomicBool,
     pub(super) on_failure: OnFailure,
+    on_retired: OnRetired,
     jobs: SyncSender<Job>,
     waiting: AtomicUsize,
     pub(super) resolver: Arc<Resolver>,
@@ -55,6 +57,7 @@ impl Engine {
         sockets: Vec<Socket>,
         resolver: Arc<Resolver>,
         on_failure: OnFailure,
+        on_retired: OnRetired,
         log: Log,
     ) -> io::Result<(Self, Receiver<Job>)> {
         let (jobs, receiver) = sync_channel(QUEUE_LEN);
@@ -66,6 +69,7 @@ impl Engine {
             stop_signal: eventfd(0, EventfdFlags::CLOEXEC)?,
             stopping: false.into(),
             on_failure,
+            on_retired,
             jobs,
             waiting: 0.into(),
             resolver,
@@ -107,6 +111,12 @@ impl Engine {
 
     /// Does what the device has left in `out`.
     pub(super) fn flush(&self, socket: &Socket, out: &mut Outbox) {
+        // First, so that storing them has a start on the peer's hearing from us.
+        for event in &out.events {
+            if let Event::Retired(retirement) = event {
+                (self.on_retired)(Entry::of(retirement));
+            }
+        }
         for datagram in std::mem::take(&mut out.datagrams) {
             let sent = socket.send(datagram.to, &datagram.bytes, datagram.bytes.len());
             if let Some(why) = sent.err().and_then(trouble) {

@@ -15,6 +15,7 @@ use super::host::{Link, dns_record, lift_kill_switch, raise_kill_switch, set_dns
 use super::log::{Log, limited};
 use super::plane::{Local, Order, Parts, Plane, Shape};
 use super::record::Record;
+use super::retired::Retired;
 use super::tun::Tun;
 use super::view::View;
 use super::worker::Worker;
@@ -27,6 +28,7 @@ pub(super) struct Interface {
     /// The `[Interface]` section as it was written.
     settings: config::Interface,
     record: Record,
+    retired: Retired,
     link: Link,
     view: View,
     /// The plane's sockets, which only we may mark.
@@ -74,6 +76,7 @@ impl Interface {
                 name,
                 options.file.path(),
             )?,
+            retired: Retired::open(options, name, &config, log.clone())?,
             link: Link::new(name, &config)?,
             view,
             sockets: Vec::new(),
@@ -114,7 +117,8 @@ impl Interface {
                 open(self)
             })
         })?;
-        self.view.open(plane, self.facts());
+        self.view
+            .open(plane, self.facts(), self.retired.warning.clone());
         Ok(())
     }
 
@@ -126,7 +130,7 @@ impl Interface {
         self.port = parts.port().map_err(failed)?;
         self.sockets = parts.copy_sockets().map_err(failed)?;
         self.mark_sockets()?;
-        let log = limited(self.log.clone());
+        let (on_retired, log) = (self.retired.on_retired(), limited(self.log.clone()));
         Ok(match &self.settings.user {
             Some(user) => Box::new(Worker::start(
                 &self.options,
@@ -134,9 +138,16 @@ impl Interface {
                 shape,
                 &self.sockets,
                 on_failure,
+                on_retired,
                 log,
             )?),
-            None => Box::new(Local::new(shape.create()?, parts, on_failure, log)?),
+            None => Box::new(Local::new(
+                shape.create()?,
+                parts,
+                on_failure,
+                on_retired,
+                log,
+            )?),
         })
     }
 
@@ -195,7 +206,7 @@ impl Interface {
         self.record.note_reload(&settings)?;
         (self.settings, self.gateways) = (settings, gateways);
         let mut status = self.view.status()?;
-        status.warnings = std::mem::take(&mut lock(&warnings));
+        status.warnings.append(&mut lock(&warnings));
         Ok(status)
     }
 
@@ -260,7 +271,11 @@ impl Interface {
         routed.and(noted)?;
         self.link.warn_of_loops(config, log);
         config.interface.mtu = Some(self.mtu);
-        self.view.with_plane(|plane| plane.configure(config))
+        let retired = self.retired.configure(config);
+        self.view.with_plane(|plane| {
+            plane.configure(config)?;
+            plane.ask(Order::Retire(retired)).map(drop)
+        })
     }
 
     fn raise_kill_switch(&mut self) -> Result<(), Error> {

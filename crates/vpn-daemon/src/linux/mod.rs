@@ -1,8 +1,9 @@
 //! The daemon proper, in two halves.
 //!
 //! The first has the privilege. It reads the configuration, sets up the host (`interface`,
-//! `host`), notes what it did (`record`), and serves the control socket and signals. The second,
-//! the `plane`, has the device and the sockets, and handles all that comes from the network:
+//! `host`), notes what it did (`record`) and which keys are refused (`retired`), and serves the
+//! control socket and signals. The second, the `plane`, has the device and the sockets, and
+//! handles all that comes from the network:
 //!
 //! ```text
 //! TUN queue -> outbound thread: split, encrypt, batch -> UDP socket
@@ -33,6 +34,7 @@ mod outbound;
 mod plane;
 mod record;
 mod resolver;
+mod retired;
 mod server;
 mod status;
 mod threads;

@@ -1,5 +1,6 @@
 //! The half of the daemon that handles packets, and needs no privilege.
 
+use std::collections::HashSet;
 use std::io;
 use std::net::UdpSocket;
 use std::os::fd::{AsFd, OwnedFd};
@@ -15,6 +16,7 @@ use super::engine::{Engine, OnFailure};
 use super::log::Log;
 use super::lookup::Lookup;
 use super::resolver::Resolver;
+use super::retired::{Entry, OnRetired};
 use super::status::Status;
 use super::threads::Threads;
 use super::tun::Tun;
@@ -42,6 +44,8 @@ pub(super) enum Order {
     Resolve(String, u16),
     /// Wait for the lookups under way.
     Settle,
+    /// Refuse these old keys.
+    Retire(HashSet<Entry>),
     /// Start carrying packets.
     Start,
     Report,
@@ -114,12 +118,21 @@ impl Local {
         tun: Tun,
         parts: Parts,
         on_failure: OnFailure,
+        on_retired: OnRetired,
         log: Log,
     ) -> Result<Self, Error> {
         let device = Device::new(now(), &Config::default(), Box::new(SystemRng));
         let device = Arc::new(device.map_err(|cause| Error::Daemon(cause.to_string()))?);
         let resolver = Resolver::new(&device, Lookup::new(parts.lookups), log.clone());
-        let made = Engine::new(device, tun, parts.sockets, resolver, on_failure, log);
+        let made = Engine::new(
+            device,
+            tun,
+            parts.sockets,
+            resolver,
+            on_failure,
+            on_retired,
+            log,
+        );
         let (engine, jobs) = made.map_err(|cause| Error::starting("the threads", cause))?;
         let engine = Arc::new(engine);
         Ok(Self {
@@ -172,6 +185,14 @@ impl Plane for Local {
                 primed.map_err(|cause| Error::system(action, cause))?;
             }
             Order::Settle => self.engine.resolver.wait(SETTLE_PATIENCE),
+            Order::Retire(entries) => {
+                let (engine, mut out) = (&self.engine, Outbox::default());
+                let is_listed = |retirement: &_| entries.contains(&Entry::of(retirement));
+                engine
+                    .device
+                    .restore_retirements(now(), is_listed, &mut out);
+                engine.flush(&engine.sockets[0], &mut out);
+            }
             Order::Start => {
                 let started = lock(&self.threads).start();
                 started.map_err(|cause| Error::starting("the threads", cause))?;

@@ -109,7 +109,7 @@ pub struct PeerStatus {
     pub name: Option<String>,
     /// The key that it is moving to.
     pub next_key: Option<KeyStatus>,
-    /// Whether a handshake has used that.
+    /// Whether a handshake has used a next key, so that the old one is refused.
     #[serde(default)]
     pub on_next_key: bool,
     /// `idle`, `connecting`, `connected` or `unreachable`.

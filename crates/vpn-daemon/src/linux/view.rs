@@ -3,7 +3,9 @@
 use std::sync::{Arc, PoisonError, RwLock};
 
 use super::host::has_kill_switch;
+use super::lock;
 use super::plane::{Order, Plane};
+use super::retired::Warning;
 use super::status::Status;
 use crate::Error;
 
@@ -18,11 +20,16 @@ struct Live {
     plane: Box<dyn Plane>,
     /// All of the status that the plane does not know.
     facts: Status,
+    store_warning: Warning,
 }
 
 impl View {
-    pub(super) fn open(&self, plane: Box<dyn Plane>, facts: Status) {
-        *self.0.write().unwrap_or_else(PoisonError::into_inner) = Some(Live { plane, facts });
+    pub(super) fn open(&self, plane: Box<dyn Plane>, facts: Status, store_warning: Warning) {
+        *self.0.write().unwrap_or_else(PoisonError::into_inner) = Some(Live {
+            plane,
+            facts,
+            store_warning,
+        });
     }
 
     /// Stops the plane, which removes the interface.
@@ -47,9 +54,13 @@ impl View {
         self.with(|live| {
             let seen = live.plane.ask(Order::Report)?;
             let is_open = live.facts.kill_switch && !has_kill_switch(&live.facts.name);
+            let warnings = [
+                is_open.then(|| SWITCH_IS_GONE.into()),
+                lock(&live.store_warning).clone(),
+            ];
             Ok(Status {
                 kill_switch: live.facts.kill_switch && !is_open,
-                warnings: Vec::from_iter(is_open.then(|| SWITCH_IS_GONE.into())),
+                warnings: warnings.into_iter().flatten().collect(),
                 keys: seen.keys,
                 previous_keys: seen.previous_keys,
                 offloads: seen.offloads,

@@ -3,8 +3,8 @@
 //! The daemon starts a copy of its program and sends it the sockets. The copy creates the interface,
 //! and becomes the user. Orders and answers then go over its standard input, each after its length,
 //! and its log comes on its standard output. It never opens the configuration, and ends when its
-//! input does. Nothing that it sends makes the daemon do more than log, answer `show`, or stop as
-//! after a failure.
+//! input does. Nothing that it sends makes the daemon do more than log, answer `show`, retire a
+//! key that is configured as an old one, or stop as after a failure.
 
 use std::io::{self, BufRead, BufReader, IoSlice, IoSliceMut, Read, Write};
 use std::mem::MaybeUninit;
@@ -29,6 +29,7 @@ use zeroize::Zeroizing;
 use super::engine::OnFailure;
 use super::log::Log;
 use super::plane::{Local, Order, Parts, Plane, Shape};
+use super::retired::{Entry, OnRetired};
 use super::udp::Socket;
 use super::wire::Answer;
 use super::{Options, Status, accounts, lock};
@@ -42,6 +43,8 @@ const MAX_LOG_LINE: u64 = 4096;
 const PATIENCE: Duration = Duration::from_secs(120);
 /// What starts a line that gives the reason for stopping.
 const FAILED: &str = "failed: ";
+/// What starts one that gives a retired key, in JSON.
+const RETIRED: &str = "retired: ";
 
 #[derive(Serialize, Deserialize)]
 struct Setup {
@@ -62,6 +65,7 @@ impl Worker {
         shape: Shape,
         sockets: &[OwnedFd],
         on_failure: OnFailure,
+        on_retired: OnRetired,
         log: Log,
     ) -> Result<Self, Error> {
         let unsupported =
@@ -93,7 +97,7 @@ impl Worker {
         if let Some(output) = worker.child.stdout.take() {
             let thread = std::thread::Builder::new().name("worker-log".into());
             thread
-                .spawn(move || on_failure(Error::Daemon(relay(output, &log))))
+                .spawn(move || on_failure(Error::Daemon(relay(output, &on_retired, &log))))
                 .map_err(failed)?;
         }
         Ok(worker)
@@ -131,7 +135,7 @@ impl Drop for Worker {
 }
 
 /// Logs the worker's lines until it stops, and says why it did.
-fn relay(output: impl Read, log: &Log) -> String {
+fn relay(output: impl Read, on_retired: &OnRetired, log: &Log) -> String {
     let mut output = BufReader::new(output);
     loop {
         let mut line = Vec::new();
@@ -142,9 +146,12 @@ fn relay(output: impl Read, log: &Log) -> String {
             return "the process that handles packets has ended".into();
         };
         let line = String::from_utf8_lossy(line.trim_ascii_end());
-        match line.strip_prefix(FAILED) {
-            Some(reason) => return reason.into(),
-            None => log(&line),
+        if let Some(reason) = line.strip_prefix(FAILED) {
+            return reason.into();
+        }
+        match line.strip_prefix(RETIRED).map(serde_json::from_str) {
+            Some(Ok(entry)) => on_retired(entry),
+            _ => log(&line),
         }
     }
 }
@@ -214,6 +221,7 @@ fn set_up(setup: &Setup, mut descriptors: Vec<OwnedFd>) -> Result<Local, Error> 
         tun,
         parts,
         Arc::new(move |error| say(&format!("{FAILED}{error}"))),
+        Arc::new(move |entry: Entry| say(&format!("{RETIRED}{}", serde_json::json!(entry)))),
         Arc::new(say),
     )
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use ipnet::IpNet;
 
 use super::health::{PeerHealth, Strays, Trouble};
+use super::retirement::Retirement;
 use crate::{Endpoint, PublicKey};
 
 /// A UDP datagram to send.
@@ -17,7 +18,7 @@ pub struct Datagram {
     pub bytes: Vec<u8>,
 }
 
-/// Something that happened. The last three come at most once a minute each.
+/// Something that happened. `UnknownKey`, `BadMac` and `Unroutable` come at most once a minute each.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Event {
@@ -35,6 +36,8 @@ pub enum Event {
     BadMac(SocketAddr),
     /// A packet was for an address that no peer is allowed.
     Unroutable(IpAddr),
+    /// An old key is refused from here on.
+    Retired(Retirement),
 }
 
 /// What calls on a [`Device`](crate::Device) leave for the driver to do.
@@ -65,7 +68,7 @@ pub struct PeerStatus {
     pub name: Option<String>,
     /// The key that it is moving to.
     pub next_public_key: Option<PublicKey>,
-    /// Whether a handshake has used that, so that `public_key` is refused.
+    /// Whether a handshake has used a next key, so that `public_key` is refused.
     pub on_next_key: bool,
     /// Those of our previous keys that it may still use.
     pub previous_keys: Vec<PublicKey>,

@@ -38,6 +38,7 @@ impl State {
                 .or_insert_with(new)
                 .configure(now, settings);
             self.pair_keys(now, id, interface, settings);
+            self.retire(now, id, |_| false, out);
             self.schedule(id, out);
         }
         let all = self.peers.keys().copied();
@@ -102,7 +103,7 @@ impl State {
             peer.timers.next_attempt = now;
         }
         peer.pairings = pairings;
-        self.retire(now, id)
+        Some(())
     }
 
     /// Ends the sessions and handshakes of all the peer's pairings but `kept`.

@@ -13,6 +13,7 @@ mod path;
 mod peer;
 mod pending;
 mod respond;
+mod retirement;
 mod state;
 mod timers;
 mod transport;
@@ -24,6 +25,7 @@ use twinlock_crypto::Rng;
 
 pub use api::{Datagram, Event, Outbox, PeerStatus, Report};
 pub use health::{PeerHealth, PeerState, Strays, Tally, Trouble};
+pub use retirement::Retirement;
 use state::State;
 
 use crate::config::Config;

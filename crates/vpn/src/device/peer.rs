@@ -11,6 +11,7 @@ use ipnet::IpNet;
 use super::api::{Event, Outbox, PeerStatus};
 use super::health::{PeerHealth, PeerState, Trouble};
 use super::pairing::Pairing;
+use super::retirement::Retirement;
 use crate::config::Address;
 use crate::session::Session;
 use crate::time::REKEY_ATTEMPT;
@@ -24,6 +25,7 @@ pub(super) struct Peer {
     pub(super) pairings: Vec<Pairing>,
     /// Our key and its own in the last handshake that completed.
     pub(super) proven: Option<[PublicKey; 2]>,
+    pub(super) retirements: Vec<Retirement>,
 
     pub(super) allowed_ips: Vec<IpNet>,
     pub(super) configured_endpoint: Option<Address>,
@@ -77,6 +79,7 @@ impl Peer {
             name: None,
             pairings: Vec::new(),
             proven: None,
+            retirements: Vec::new(),
             allowed_ips: Vec::new(),
             configured_endpoint: None,
             persistent_keepalive: None,
@@ -125,26 +128,6 @@ impl Peer {
 
     pub(super) fn is_initiating(&self) -> bool {
         self.pairings.iter().any(|p| p.initiation.is_some())
-    }
-
-    fn is_on_next_key(&self) -> bool {
-        let theirs = self.proven.as_ref().map(|[_, theirs]| theirs);
-        theirs.is_some() && theirs == self.next_key.as_ref()
-    }
-
-    /// Marks the pairings that the last handshake has made needless: those with its old key if
-    /// that used its next, and those with our previous key if that used our present one.
-    pub(super) fn mark_retired(&mut self) {
-        let present = self.pairings.iter().filter(|p| !p.is_previous);
-        let known = present
-            .map(|pairing| pairing.pair.local.public_key())
-            .find(|&ours| self.proven.as_ref().is_some_and(|[used, _]| used == ours))
-            .map(PublicKey::suite);
-        let is_on_next_key = self.is_on_next_key();
-        for pairing in &mut self.pairings {
-            pairing.is_retired = is_on_next_key && pairing.pair.remote == self.key
-                || pairing.is_previous && Some(pairing.pair.suite()) == known;
-        }
     }
 
     /// The next time that a timer has something to do.
@@ -197,7 +180,7 @@ impl Peer {
             public_key: self.key.clone(),
             name: self.name.clone(),
             next_public_key: self.next_key.clone(),
-            on_next_key: self.is_on_next_key(),
+            on_next_key: self.has_retired(&self.key),
             previous_keys,
             preshared: self.pairings.iter().any(|p| p.pair.preshared.is_some()),
             endpoint: self.endpoint.map(|endpoint| endpoint.remote),

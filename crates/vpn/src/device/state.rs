@@ -17,7 +17,7 @@ use crate::handshake::Entropy;
 use crate::primitives::{Hash, Key, Stream};
 use crate::routes::{PeerId, Routes};
 use crate::session::{PairingId, Session};
-use crate::time::{REKEY_AFTER, RETIRE_AFTER};
+use crate::time::REKEY_AFTER;
 use crate::{Endpoint, Error, Now, PrivateKey, PublicKey};
 
 pub(super) struct State {
@@ -101,19 +101,6 @@ impl State {
         all.filter(|p| wanted(p)).map(|p| p.id).collect()
     }
 
-    /// Refuses the peer's old keys, if its last handshake has shown that it has newer ones.
-    pub(super) fn retire(&mut self, now: Duration, id: PeerId) -> Option<()> {
-        let peer = self.peers.get_mut(&id)?;
-        peer.mark_retired();
-        if peer.pairings.iter().any(|pairing| pairing.is_retired) {
-            peer.timers.retire.get_or_insert(now + RETIRE_AFTER);
-        }
-        for pairing in self.pairings(id, |pairing| pairing.is_retired) {
-            self.drop_handshakes(pairing);
-        }
-        Some(())
-    }
-
     pub(super) fn note_trouble(
         &mut self,
         now: Now,
@@ -188,7 +175,7 @@ impl State {
         (peer.is_quiet, peer.health.attempts, peer.health.trouble) = (false, 0, None);
         peer.proven = Some([pair.local.public_key().clone(), pair.remote.clone()]);
         out.events.push(Event::Established(pair.remote.clone()));
-        self.retire(now.monotonic, id);
+        self.retire(now.monotonic, id, |_| false, out);
 
         let mut packets = self.take_staged(id);
         if we_initiated && packets.is_empty() {

@@ -9,7 +9,7 @@ use twinlock_crypto::{Error, Rng};
 use twinlock_testkit::noise;
 use twinlock_vpn::config::{Address, Config, Peer};
 use twinlock_vpn::{
-    CLASSICAL, Device, Event, HYBRID_768, Now, Outbox, PeerStatus, PrivateKey, Suite,
+    CLASSICAL, Device, Event, HYBRID_768, Now, Outbox, PeerStatus, PrivateKey, Retirement, Suite,
 };
 
 pub static THESIS: Suite = Suite::thesis("kemwg-512", &MLKEM512, &MLKEM512);
@@ -89,6 +89,15 @@ pub struct Node {
     pub epoch: Duration,
     pub inbox: Vec<Vec<u8>>,
     pub events: Vec<Event>,
+    /// Its disk.
+    pub retired: Vec<Retirement>,
+}
+
+impl Node {
+    fn prune_retired(&mut self) {
+        let possible = Retirement::possible(&self.config);
+        self.retired.retain(|stored| possible.contains(stored));
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -150,6 +159,7 @@ impl Network {
                 epoch: secs(1_800_000_000),
                 inbox: Vec::new(),
                 events: Vec::new(),
+                retired: Vec::new(),
             });
         }
         network
@@ -188,12 +198,19 @@ impl Network {
         Device::new(now, config, Box::new(Seeded(self.random.below(u64::MAX)))).unwrap()
     }
 
+    /// Only the retired keys outlast it, as they do a daemon.
     pub fn restart(&mut self, node: usize) {
         self.nodes[node].device = self.boot(&self.nodes[node].config.clone());
+        self.nodes[node].prune_retired();
+        self.call(node, |node, now, out| {
+            let is_stored = |retirement: &_| node.retired.contains(retirement);
+            node.device.restore_retirements(now, is_stored, out);
+        });
     }
 
     pub fn reconfigure(&mut self, node: usize, change: impl FnOnce(&mut Config)) {
         change(&mut self.nodes[node].config);
+        self.nodes[node].prune_retired();
         self.call(node, |node, now, out| {
             node.device.reconfigure(now, &node.config, out).unwrap();
         });
@@ -272,6 +289,14 @@ impl Network {
             after >= before || out.rescheduled,
             "a driver would oversleep"
         );
+        for event in &out.events {
+            if let Event::Retired(retirement) = event
+                && !node.retired.contains(retirement)
+            {
+                assert!(Retirement::possible(&node.config).contains(retirement));
+                node.retired.push(retirement.clone());
+            }
+        }
         node.events.append(&mut out.events);
         let from = node.address;
         for datagram in out.datagrams {

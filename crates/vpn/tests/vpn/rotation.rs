@@ -186,6 +186,98 @@ fn our_previous_key_is_refused_only_to_the_peers_that_have_moved() {
     assert!(!network.delivers(1, 0, secs(10)) && network.delivers(2, 0, secs(1)));
 }
 
+/// Whether node 1 and a node 0 with the configuration `old` can talk, whichever calls.
+fn admits(network: &mut Network, old: &Config) -> bool {
+    let present = std::mem::replace(&mut network.nodes[0].config, old.clone());
+    let disk = std::mem::take(&mut network.nodes[0].retired);
+    network.restart(0);
+    let admitted = network.delivers(0, 1, secs(8)) || network.delivers(1, 0, secs(30));
+    (network.nodes[0].config, network.nodes[0].retired) = (present, disk);
+    network.restart(0);
+    admitted
+}
+
+#[test]
+fn a_retired_key_stays_refused_across_restarts() {
+    let mut stories = vec![(
+        &CLASSICAL,
+        &HYBRID_768,
+        vec![Take(0), Take(1), Learn(0), Learn(1)],
+    )];
+    for suite in ALL {
+        stories.push((suite, suite, vec![Learn(0), Take(0)]));
+        stories.push((suite, suite, vec![Take(1), Learn(1)]));
+    }
+    for (old, new, steps) in stories {
+        let mut network = Network::connected(old);
+        let before = network.nodes[0].config.clone();
+        for step in &steps {
+            step.apply(&mut network, new);
+            network.run(secs(1));
+        }
+        for _ in 0..2 {
+            network.restart(1);
+            assert!(!admits(&mut network, &before), "{old} {steps:?}");
+            assert_eq!(network.status(1).previous_keys, []);
+        }
+        assert!(network.delivers(0, 1, secs(20)), "{old} {steps:?}");
+
+        // The control: it is the stored retirements that refuse it.
+        network.nodes[1].retired.clear();
+        network.restart(1);
+        assert!(admits(&mut network, &before), "{old} {steps:?}");
+    }
+}
+
+#[test]
+fn our_retired_key_stays_refused_while_the_peer_changes_its_own() {
+    let mut network = Network::connected(&HYBRID_768);
+    let mut stale = network.nodes[0].config.clone();
+    stale.interface.private_keys = vec![key(&HYBRID_768, NEW)];
+    for step in [Take(1), Learn(1), Learn(0), Promote(0)] {
+        step.apply(&mut network, &HYBRID_768);
+        network.run(secs(1));
+        network.restart(1);
+    }
+    // The peer's new key has been in no handshake yet.
+    assert!(!admits(&mut network, &stale));
+    assert_eq!(network.nodes[1].retired.len(), 1);
+}
+
+#[test]
+fn another_next_key_does_not_bring_the_retired_one_back() {
+    let mut network = Network::connected(&HYBRID_768);
+    let before = network.nodes[0].config.clone();
+    for step in [Learn(0), Take(0)] {
+        step.apply(&mut network, &HYBRID_768);
+        network.run(secs(1));
+    }
+    let third = key(&HYBRID_768, 2 * NEW).public_key().clone();
+    network.reconfigure(1, |c| c.peers[0].next_public_key = Some(third));
+    assert!(!admits(&mut network, &before));
+    network.restart(1);
+    assert!(!admits(&mut network, &before));
+}
+
+#[test]
+fn exchanging_the_old_key_and_the_new_rolls_a_rotation_back() {
+    for suite in ALL {
+        let mut network = Network::connected(suite);
+        let before = network.nodes[0].config.clone();
+        for step in [Take(1), Learn(1)] {
+            step.apply(&mut network, suite);
+            network.run(secs(1));
+        }
+        network.reconfigure(1, |Config { interface, .. }| {
+            let previous = &mut interface.previous_private_keys;
+            std::mem::swap(&mut interface.private_keys, previous);
+        });
+        assert!(network.delivers(0, 1, secs(1)));
+        network.restart(1);
+        assert!(admits(&mut network, &before), "{suite}");
+    }
+}
+
 #[test]
 fn a_new_preshared_key_ends_the_sessions_at_once() {
     for suite in ALL {

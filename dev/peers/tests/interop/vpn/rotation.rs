@@ -4,6 +4,7 @@ use std::net::UdpSocket;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
+use rustix::process::Signal;
 use serde_json::json;
 use twinlock_peers::netns::{PATIENCE, until};
 use twinlock_peers::vpn::key;
@@ -160,6 +161,129 @@ fn replace_the_wireguard_spoke(hub: &Host) {
     .unwrap();
     edit(hub, &both, &new);
     assert_eq!(seen()["level"], "hybrid");
+}
+
+/// Node 2 as it was before a rotation, and after it; then node 1 during it, and before.
+fn rotations() -> [[String; 4]; 3] {
+    let private = |suite, n| format!("PrivateKey = {}\n", *key(suite, n).to_text());
+    let next = |n| format!("NextPublicKey = {}\n", public(&HYBRID_768, n));
+    let host = |n, suite, other| {
+        let endpoint = format!("198.18.0.{other}:51820");
+        interface(n, &[suite]) + &peer(other, suite, &endpoint)
+    };
+    let rekeyed = |config: &str, suite, n, new| {
+        let old = private(suite, n);
+        config.replace(&old, &(private(&HYBRID_768, new) + "Previous" + &old))
+    };
+    let (hub, spoke) = (host(1, &HYBRID_768, 2), host(2, &HYBRID_768, 1));
+    let (old_hub, old_spoke) = (host(1, &CLASSICAL, 2), host(2, &CLASSICAL, 1));
+    [
+        [
+            spoke.clone(),
+            rekeyed(&spoke, &HYBRID_768, 2, NEW_HUB),
+            hub.clone() + &next(NEW_HUB),
+            hub.clone(),
+        ],
+        [
+            spoke.clone(),
+            spoke + &next(NEW_HUB),
+            rekeyed(&hub, &HYBRID_768, 1, NEW_HUB),
+            hub,
+        ],
+        [
+            old_spoke.clone(),
+            rekeyed(&old_spoke, &CLASSICAL, 2, 2) + &next(1),
+            rekeyed(&old_hub, &CLASSICAL, 1, 1) + &next(2),
+            old_hub,
+        ],
+    ]
+}
+
+fn stored(host: &Host) -> usize {
+    let text = std::fs::read_to_string(host.path("tl0.retired"));
+    text.unwrap_or_default().lines().count()
+}
+
+#[track_caller]
+fn assert_refused(hub: &Host, spoke: &Host, config: &str) {
+    let _thief = up(spoke, &format!("{config}PersistentKeepalive = 1\n"));
+    until("the old key is refused", || {
+        let seen = show(hub)["peers"][0].take();
+        assert_eq!(seen["handshakes"], 0);
+        seen["last_error"]["kind"] == "retired-key"
+    })
+    .unwrap();
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_retired_key_stays_refused_after_a_kill_a_down_and_a_reboot_until_it_is_rolled_back() {
+    let users = ["", "User = nobody\n", "User = nobody\n"];
+    for ([before, after, rotating, rolled_back], user) in rotations().into_iter().zip(users) {
+        let [hub, spoke] = Host::pair().unwrap();
+        let as_user = |config: &str| config.replace("Listen", &format!("{user}Listen"));
+        let (rotating, rolled_back) = (as_user(&rotating), as_user(&rolled_back));
+        let (daemon, moved) = (up(&hub, &rotating), up(&spoke, &after));
+        assert_pings(&spoke, 1);
+        until("the retirement is stored", || stored(&hub) > 0).unwrap();
+        drop((moved, daemon));
+
+        let daemon = up(&hub, &rotating);
+        assert_refused(&hub, &spoke, &before);
+        run(&hub, "vpn down").ok();
+        daemon.wait().unwrap();
+        // All that a reboot takes away.
+        hub.sh("rm -r /run/twinlock").unwrap();
+        let _daemon = up(&hub, &rotating);
+        assert_refused(&hub, &spoke, &before);
+
+        edit(&hub, &rotating, &rolled_back);
+        assert!(!hub.path("tl0.retired").exists());
+        let _spoke = up(&spoke, &before);
+        assert_pings(&spoke, 1);
+    }
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_store_that_cannot_be_written_is_reported_and_one_that_cannot_be_read_stops_the_start() {
+    let [[_, after, rotating, rolled_back], ..] = rotations();
+    let [hub, spoke] = Host::pair().unwrap();
+    // The machine's own folders, in this host's mounts alone.
+    hub.sh("mount -t tmpfs -o ro none /var/lib").unwrap();
+    let (program, store) = (hub.path("bin/plain"), "/var/lib/twinlock-vpn/tl0.retired");
+    let twinlock = tools::twinlock().unwrap();
+    let script = format!("#!/bin/sh\nunset TWINLOCK_RUN_DIR\nexec {twinlock:?} \"$@\"\n");
+    hub.write("bin/plain", &script).unwrap();
+    let start = |config| Daemon::program(&program, &hub, "tl0", config);
+
+    let (daemon, _spoke) = (start(&rotating).unwrap(), up(&spoke, &after));
+    assert_pings(&spoke, 1);
+    let complaint = format!("cannot store the retired keys in {store}");
+    assert!(show(&hub)["warnings"].to_string().contains(&complaint));
+    assert!(hub.sh("cat tl0.log").unwrap().contains(&complaint));
+    run(&hub, "vpn reload").ends(0, &complaint);
+    hub.sh("mount -o remount,rw /var/lib").unwrap();
+    until("it is written", || show(&hub)["warnings"].is_null()).unwrap();
+    let old = key(&HYBRID_768, 2).public_key().fingerprint();
+    assert_eq!(
+        hub.sh(&format!("cat {store}")).unwrap(),
+        format!(
+            "{}\n",
+            json!({"key": old.to_string(), "peer": old.to_string()})
+        )
+    );
+    daemon.signal(Signal::TERM).unwrap();
+    daemon.wait().unwrap();
+
+    for damage in ["echo damaged >", "ln -sf /dev/null"] {
+        hub.sh(&format!("{damage} {store}")).unwrap();
+        let refusal = start(&rotating).err().unwrap().to_string();
+        assert!(refusal.contains(&format!("cannot read the retired keys in {store}")));
+    }
+    // With no old key, nothing depends on it.
+    let _daemon = start(&rolled_back).unwrap();
+    hub.sh(&format!("test ! -e {store}")).unwrap();
 }
 
 #[test]
