@@ -8,6 +8,7 @@ if grep -E '^(twinlock-lab|oqs|hqc-kem|fn-dsa|slh-dsa)' <<<"$tree"; then
     exit 1
 fi
 
+export CMAKE_TOOLCHAIN_FILE=$PWD/crates/lab/liboqs.cmake
 # --workspace keeps the other crates' features as they were, so that they are not built again.
 liboqs=(--locked --workspace --features twinlock-lab/liboqs)
 cargo test "${liboqs[@]}" --test lab -- --include-ignored

@@ -1,4 +1,4 @@
-//! Classic McEliece, BIKE and round-3 Dilithium, from liboqs.
+//! Classic McEliece, BIKE, FrodoKEM, sntrup761 and round-3 Dilithium, from liboqs.
 
 use oqs::{kem, sig};
 use twinlock_crypto::kem::{DecapsulationKey, Encapsulation, EncapsulationKey, Kem, KemInfo};
@@ -11,26 +11,70 @@ use crate::adapter;
 pub static MCELIECE348864: OqsKem = OqsKem::new(
     "mceliece348864",
     kem::Algorithm::ClassicMcEliece348864,
-    [261_120, 6492, 96],
+    [261_120, 6492, 96, 32],
 );
 /// Classic McEliece 460896.
 pub static MCELIECE460896: OqsKem = OqsKem::new(
     "mceliece460896",
     kem::Algorithm::ClassicMcEliece460896,
-    [524_160, 13608, 156],
+    [524_160, 13608, 156, 32],
 );
 /// Classic McEliece 6688128.
 pub static MCELIECE6688128: OqsKem = OqsKem::new(
     "mceliece6688128",
     kem::Algorithm::ClassicMcEliece6688128,
-    [1_044_992, 13932, 208],
+    [1_044_992, 13932, 208, 32],
 );
 /// BIKE-L1.
-pub static BIKE_L1: OqsKem = OqsKem::new("bike-l1", kem::Algorithm::BikeL1, [1541, 5223, 1573]);
+pub static BIKE_L1: OqsKem = OqsKem::new("bike-l1", kem::Algorithm::BikeL1, [1541, 5223, 1573, 32]);
 /// BIKE-L3.
-pub static BIKE_L3: OqsKem = OqsKem::new("bike-l3", kem::Algorithm::BikeL3, [3083, 10105, 3115]);
+pub static BIKE_L3: OqsKem =
+    OqsKem::new("bike-l3", kem::Algorithm::BikeL3, [3083, 10105, 3115, 32]);
 /// BIKE-L5.
-pub static BIKE_L5: OqsKem = OqsKem::new("bike-l5", kem::Algorithm::BikeL5, [5122, 16494, 5154]);
+pub static BIKE_L5: OqsKem =
+    OqsKem::new("bike-l5", kem::Algorithm::BikeL5, [5122, 16494, 5154, 32]);
+/// FrodoKEM-640-AES, without a salt.
+pub static FRODOKEM640_AES: OqsKem = OqsKem::new(
+    "frodokem640-aes",
+    kem::Algorithm::FrodoKem640Aes,
+    [9616, 19888, 9720, 16],
+);
+/// FrodoKEM-640-SHAKE, without a salt.
+pub static FRODOKEM640_SHAKE: OqsKem = OqsKem::new(
+    "frodokem640-shake",
+    kem::Algorithm::FrodoKem640Shake,
+    [9616, 19888, 9720, 16],
+);
+/// FrodoKEM-976-AES, without a salt.
+pub static FRODOKEM976_AES: OqsKem = OqsKem::new(
+    "frodokem976-aes",
+    kem::Algorithm::FrodoKem976Aes,
+    [15632, 31296, 15744, 24],
+);
+/// FrodoKEM-976-SHAKE, without a salt.
+pub static FRODOKEM976_SHAKE: OqsKem = OqsKem::new(
+    "frodokem976-shake",
+    kem::Algorithm::FrodoKem976Shake,
+    [15632, 31296, 15744, 24],
+);
+/// FrodoKEM-1344-AES, without a salt.
+pub static FRODOKEM1344_AES: OqsKem = OqsKem::new(
+    "frodokem1344-aes",
+    kem::Algorithm::FrodoKem1344Aes,
+    [21520, 43088, 21632, 32],
+);
+/// FrodoKEM-1344-SHAKE, without a salt.
+pub static FRODOKEM1344_SHAKE: OqsKem = OqsKem::new(
+    "frodokem1344-shake",
+    kem::Algorithm::FrodoKem1344Shake,
+    [21520, 43088, 21632, 32],
+);
+/// Streamlined NTRU Prime 761.
+pub static SNTRUP761: OqsKem = OqsKem::new(
+    "sntrup761",
+    kem::Algorithm::NtruPrimeSntrup761,
+    [1158, 1763, 1039, 32],
+);
 /// Round-3 Dilithium2.
 pub static DILITHIUM2: OqsSignature =
     OqsSignature::new("dilithium2", sig::Algorithm::Dilithium2, [1312, 2528, 2420]);
@@ -58,9 +102,9 @@ impl OqsKem {
     const fn new(
         name: &'static str,
         algorithm: kem::Algorithm,
-        [public, private, ciphertext]: [usize; 3],
+        [public, private, ciphertext, secret]: [usize; 4],
     ) -> Self {
-        let sizes = [public, private + public, ciphertext, 32];
+        let sizes = [public, private + public, ciphertext, secret];
         Self {
             info: adapter::kem_info(name, Level::PostQuantum, sizes),
             algorithm,

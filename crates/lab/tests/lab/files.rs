@@ -1,5 +1,8 @@
 //! `list`, `kem` and `sign`.
 
+use std::collections::BTreeSet;
+
+use twinlock_crypto::{kem, sign};
 use twinlock_testkit::{Value, list, noise};
 
 use crate::scratch;
@@ -66,6 +69,15 @@ fn list_labels_every_scheme() {
         named("bike").next().unwrap()["available"],
         cfg!(feature = "liboqs")
     );
+
+    let names: Vec<_> = named("")
+        .map(|scheme| scheme["name"].as_str().unwrap())
+        .collect();
+    assert_eq!(BTreeSet::from_iter(&names).len(), names.len());
+    let kems = kem::ALL.iter().map(|kem| kem.info().name);
+    for name in kems.chain(sign::ALL.iter().map(|scheme| scheme.info().name)) {
+        assert!(names.contains(&name), "{name}");
+    }
 
     let text = scratch().run("list SIKEp434").text();
     assert!(
@@ -140,13 +152,13 @@ fn every_signature_runs_on_files_at_its_listed_sizes() {
         let verify = format!("sign verify {name} -k key.pub -s sig");
         scratch.run(&format!("{verify} text")).ends(0, "matches");
         scratch.pipe(&verify, b"a massage").ends(1, "signature");
-        for (file, size) in [
-            ("key.pub", "public_key"),
-            ("key", "private_key"),
-            ("sig", "signature"),
-        ] {
+        for (file, size) in [("key.pub", "public_key"), ("key", "private_key")] {
             assert_eq!(scheme["bytes"][size], scratch.read(file).len(), "{name}");
         }
+        let spare =
+            scheme["bytes"]["signature"].as_u64().unwrap() - scratch.read("sig").len() as u64;
+        let is_ecdsa = name.ends_with("-p256") || name.ends_with("-p384");
+        assert!(spare == 0 || is_ecdsa && spare < 8, "{name}");
         scratch.write("sig", vec![0; scratch.read("sig").len()]);
         scratch.run(&format!("{verify} text")).ends(1, "signature");
     }

@@ -1,5 +1,6 @@
 //! Every scheme that the command knows, with its status and the reason.
 
+use twinlock_crypto::Level;
 use twinlock_crypto::kem::{self, Kem, SingleUseKem};
 use twinlock_crypto::sign::{self, SignatureScheme};
 use twinlock_lab::insecure::{hppk, reused, sike};
@@ -86,10 +87,8 @@ const ETM_PAPER: &str =
 const HPKE_PAPER: &str = "Anastasova, Massimo and Kampanakis, \"PQ HPKE\" (2021)";
 
 pub fn families() -> Vec<Family> {
-    [papers_schemes(), broken_schemes(), comparisons()]
-        .into_iter()
-        .flatten()
-        .collect()
+    let all = [papers_schemes(), broken_schemes(), comparisons(), shipped()];
+    all.into_iter().flatten().collect()
 }
 
 fn papers_schemes() -> Vec<Family> {
@@ -210,6 +209,17 @@ fn comparisons() -> Vec<Family> {
                 "bike-l1" others::BIKE_L1, "bike-l3" others::BIKE_L3, "bike-l5" others::BIKE_L5),
         },
         Family {
+            title: "FrodoKEM and sntrup761",
+            status: Experimental,
+            reason: "Lattice KEMs that are not NIST standards. FrodoKEM has no salt here. A private key file ends with the public key.",
+            source: "the README and headers of liboqs 0.13",
+            schemes: liboqs!(Kem:
+                "frodokem640-aes" others::FRODOKEM640_AES, "frodokem640-shake" others::FRODOKEM640_SHAKE,
+                "frodokem976-aes" others::FRODOKEM976_AES, "frodokem976-shake" others::FRODOKEM976_SHAKE,
+                "frodokem1344-aes" others::FRODOKEM1344_AES, "frodokem1344-shake" others::FRODOKEM1344_SHAKE,
+                "sntrup761" others::SNTRUP761),
+        },
+        Family {
             title: "ML-DSA",
             status: Standard,
             reason: "FIPS 204, as twinlock ships it.",
@@ -245,12 +255,65 @@ fn comparisons() -> Vec<Family> {
     ]
 }
 
+/// The rest of what twinlock ships.
+fn shipped() -> Vec<Family> {
+    let composites = sign::ALL
+        .iter()
+        .filter(|scheme| scheme.info().level == Level::Hybrid);
+    vec![
+        Family {
+            title: "Hybrid KEMs",
+            status: Standard,
+            reason: "ML-KEM with a curve, as twinlock ships them.",
+            source: "draft-ietf-hpke-pq-05",
+            schemes: kems([
+                &kem::MLKEM768_X25519,
+                &kem::MLKEM768_P256,
+                &kem::MLKEM1024_P384,
+            ]),
+        },
+        Family {
+            title: "DHKEM on other curves",
+            status: Standard,
+            reason: "They are classical: a quantum computer breaks them.",
+            source: "RFC 9180",
+            schemes: kems([&kem::X448, &kem::P256, &kem::P384, &kem::P521]),
+        },
+        Family {
+            title: "Composite signatures",
+            status: Standard,
+            reason: "ML-DSA with a curve, as twinlock ships them. With P-256 or P-384 a signature may be shorter than is listed.",
+            source: "draft-ietf-lamps-pq-composite-sigs-19",
+            schemes: composites
+                .map(|&scheme| Scheme::Signature(scheme))
+                .collect(),
+        },
+        Family {
+            title: "EdDSA and ECDSA",
+            status: Standard,
+            reason: "They are classical: a quantum computer breaks them. An ECDSA signature may be shorter than is listed.",
+            source: "RFC 8032 and FIPS 186-5",
+            schemes: [
+                signatures([&sign::ED25519]),
+                signatures([&sign::ED448]),
+                signatures([&sign::P256, &sign::P384]),
+            ]
+            .concat(),
+        },
+    ]
+}
+
 impl Scheme {
     pub fn name(self) -> &'static str {
         match self {
             Self::Kem(kem) => kem.info().name,
             Self::SingleUse(kem) => kem.info().name,
-            Self::Signature(scheme) => scheme.info().name,
+            Self::Signature(scheme) => match scheme.info().name {
+                // The KEMs have these names.
+                "p256" => "ecdsa-p256",
+                "p384" => "ecdsa-p384",
+                name => name,
+            },
             Self::NeedsLiboqs(name) => name,
         }
     }

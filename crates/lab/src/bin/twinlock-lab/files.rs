@@ -19,7 +19,7 @@ pub fn open(path: &Path) -> Result<Box<dyn Read>> {
 }
 
 /// Reads a file of at most `limit` bytes. `what` is what it should be.
-fn read_up_to(path: &Path, limit: usize, what: &str) -> Result<Secret> {
+pub fn read_up_to(path: &Path, limit: usize, what: &str) -> Result<Secret> {
     let mut bytes = Secret::zeroed(limit + 1);
     let copied = io::copy(
         &mut open(path)?.take(limit as u64 + 1),

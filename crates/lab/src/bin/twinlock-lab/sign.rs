@@ -103,7 +103,8 @@ pub fn run(command: &Command) -> Result {
                 &format!("{} public key", info.name),
             )?;
             let public = scheme.public_key(bytes.expose()).about(key.display())?;
-            let signature = files::read(
+            // Some schemes' signatures vary in length.
+            let signature = files::read_up_to(
                 signature,
                 info.signature_len,
                 &format!("{} signature", info.name),
