@@ -1,17 +1,19 @@
-//! The one-round-trip key exchanges KE, UAKE and AKE, over any KEM. No I/O.
+//! The one-round-trip key exchanges KE, UAKE, AKE and KKkem, over any KEM. No I/O.
 //!
-//! These are Figures 11 to 13 of the encrypt-then-MAC paper. The keys that the
-//! parties hold choose the protocol:
+//! The first three are Figures 11 to 13 of the encrypt-then-MAC paper. NNkem and KKkem
+//! are Figures 3.1 and 3.2 of the WireGuard thesis; NNkem is KE by another name. The keys
+//! that the parties hold choose the protocol:
 //!
 //! | Static keys | Protocol | Client sends | Server replies | Session key |
 //! |---|---|---|---|---|
-//! | none | KE | pkₑ | cₑ | KDF(Kₑ) |
+//! | none | KE, NNkem | pkₑ | cₑ | KDF(Kₑ) |
 //! | the server's | UAKE | pkₑ ‖ c_S | cₑ | KDF(Kₑ ‖ K_S) |
 //! | both | AKE | pkₑ ‖ c_S | cₑ ‖ c_C | KDF(Kₑ ‖ K_S ‖ K_C) |
+//! | both, and no ephemeral one | KKkem | c_S | c_C | KDF(K_S ‖ K_C) |
 //!
 //! KE authenticates nobody. The others authenticate only implicitly: an impostor
 //! ends up with a different key, and nothing here says so. The transcript is not
-//! hashed, and forward secrecy is weak. Static keys come from a
+//! hashed. Forward secrecy is weak, and KKkem has none. Static keys come from a
 //! [`Kem`](twinlock_crypto::kem::Kem), so ML-KEM+ fits the ephemeral role only.
 //!
 //! ```
@@ -36,7 +38,7 @@ use twinlock_crypto::{Error, Rng, Secret};
 /// What one party holds.
 #[derive(Clone, Copy, Debug)]
 struct Keys<'a> {
-    ephemeral: &'a dyn SingleUseKem,
+    ephemeral: Option<&'a dyn SingleUseKem>,
     own: Option<&'a dyn DecapsulationKey>,
     peer: Option<&'a dyn EncapsulationKey>,
 }
@@ -81,9 +83,10 @@ pub struct Client<'a>(Keys<'a>);
 
 impl<'a> Client<'a> {
     /// A client that authenticates nobody.
+    #[doc(alias = "nnkem")]
     pub fn ke(ephemeral: &'a dyn SingleUseKem) -> Self {
         Self(Keys {
-            ephemeral,
+            ephemeral: Some(ephemeral),
             own: None,
             peer: None,
         })
@@ -92,7 +95,7 @@ impl<'a> Client<'a> {
     /// A client that knows the server's key.
     pub fn uake(ephemeral: &'a dyn SingleUseKem, server: &'a dyn EncapsulationKey) -> Self {
         Self(Keys {
-            ephemeral,
+            ephemeral: Some(ephemeral),
             own: None,
             peer: Some(server),
         })
@@ -105,7 +108,16 @@ impl<'a> Client<'a> {
         own: &'a dyn DecapsulationKey,
     ) -> Self {
         Self(Keys {
-            ephemeral,
+            ephemeral: Some(ephemeral),
+            own: Some(own),
+            peer: Some(server),
+        })
+    }
+
+    /// The same without an ephemeral key. Whoever learns both static keys can read every past session.
+    pub fn kkkem(server: &'a dyn EncapsulationKey, own: &'a dyn DecapsulationKey) -> Self {
+        Self(Keys {
+            ephemeral: None,
             own: Some(own),
             peer: Some(server),
         })
@@ -113,13 +125,19 @@ impl<'a> Client<'a> {
 
     /// The length of the server's reply.
     pub fn reply_len(&self) -> usize {
-        self.0.ephemeral.info().ciphertext_len + self.0.own_ciphertext_len()
+        self.0.ephemeral.map_or(0, |kem| kem.info().ciphertext_len) + self.0.own_ciphertext_len()
     }
 
     /// The request, and the state that waits for its reply.
     pub fn start(&self, rng: &mut dyn Rng) -> Result<(Vec<u8>, Pending<'a>), Error> {
-        let key = self.0.ephemeral.generate_single_use(rng)?;
-        let mut request = key.public_bytes().to_vec();
+        let key = self
+            .0
+            .ephemeral
+            .map(|kem| kem.generate_single_use(rng))
+            .transpose()?;
+        let mut request = key
+            .as_ref()
+            .map_or(Vec::new(), |key| key.public_bytes().to_vec());
         let server_secret = self.0.encapsulate_to_peer(&mut request, rng)?;
         Ok((
             request,
@@ -135,7 +153,7 @@ impl<'a> Client<'a> {
 /// A client that has sent its request. It takes one reply, valid or not.
 pub struct Pending<'a> {
     client: Client<'a>,
-    key: Box<dyn SingleUseKey>,
+    key: Option<Box<dyn SingleUseKey>>,
     server_secret: Option<Secret>,
 }
 
@@ -145,7 +163,9 @@ impl Pending<'_> {
         // Figure 13 opens c_C with the ephemeral key; it is for the static one.
         let (ciphertext, client_secret) = self.client.0.receive(reply, self.client.reply_len())?;
         Ok(kdf([
-            Some(self.key.decapsulate(ciphertext)?),
+            self.key
+                .map(|key| key.decapsulate(ciphertext))
+                .transpose()?,
             self.server_secret,
             client_secret,
         ]))
@@ -158,9 +178,10 @@ pub struct Server<'a>(Keys<'a>);
 
 impl<'a> Server<'a> {
     /// A server without a key.
+    #[doc(alias = "nnkem")]
     pub fn ke(ephemeral: &'a dyn SingleUseKem) -> Self {
         Self(Keys {
-            ephemeral,
+            ephemeral: Some(ephemeral),
             own: None,
             peer: None,
         })
@@ -169,7 +190,7 @@ impl<'a> Server<'a> {
     /// A server with a key, for any client.
     pub fn uake(ephemeral: &'a dyn SingleUseKem, own: &'a dyn DecapsulationKey) -> Self {
         Self(Keys {
-            ephemeral,
+            ephemeral: Some(ephemeral),
             own: Some(own),
             peer: None,
         })
@@ -182,7 +203,16 @@ impl<'a> Server<'a> {
         client: &'a dyn EncapsulationKey,
     ) -> Self {
         Self(Keys {
-            ephemeral,
+            ephemeral: Some(ephemeral),
+            own: Some(own),
+            peer: Some(client),
+        })
+    }
+
+    /// The same for a client without an ephemeral key.
+    pub fn kkkem(own: &'a dyn DecapsulationKey, client: &'a dyn EncapsulationKey) -> Self {
+        Self(Keys {
+            ephemeral: None,
             own: Some(own),
             peer: Some(client),
         })
@@ -190,19 +220,22 @@ impl<'a> Server<'a> {
 
     /// The length of the client's request.
     pub fn request_len(&self) -> usize {
-        self.0.ephemeral.info().public_key_len + self.0.own_ciphertext_len()
+        self.0.ephemeral.map_or(0, |kem| kem.info().public_key_len) + self.0.own_ciphertext_len()
     }
 
     /// The reply and the 32-byte session key.
     pub fn respond(&self, request: &[u8], rng: &mut dyn Rng) -> Result<(Vec<u8>, Secret), Error> {
         let (public, server_secret) = self.0.receive(request, self.request_len())?;
-        let sent = self.0.ephemeral.encapsulate_once(public, rng)?;
-        let mut reply = sent.ciphertext;
+        let sent = self
+            .0
+            .ephemeral
+            .map(|kem| kem.encapsulate_once(public, rng))
+            .transpose()?;
+        let (mut reply, secret) = sent.map_or((Vec::new(), None), |sent| {
+            (sent.ciphertext, Some(sent.secret))
+        });
         let client_secret = self.0.encapsulate_to_peer(&mut reply, rng)?;
-        Ok((
-            reply,
-            kdf([Some(sent.secret), server_secret, client_secret]),
-        ))
+        Ok((reply, kdf([secret, server_secret, client_secret])))
     }
 }
 

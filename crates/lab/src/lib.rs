@@ -16,6 +16,7 @@
 #![forbid(unsafe_code)]
 
 mod adapter;
+pub mod counted;
 pub mod draft00;
 pub mod etm;
 pub mod exchange;

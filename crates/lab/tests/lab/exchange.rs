@@ -1,4 +1,4 @@
-//! KE, UAKE and AKE, as a library and over loopback TCP.
+//! KE, UAKE, AKE, NNkem and KKkem, as a library and over loopback TCP.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
@@ -62,6 +62,22 @@ fn the_session_key_hashes_the_secrets_in_the_papers_order() {
     }
 }
 
+#[test]
+fn a_recording_of_kkkem_and_the_static_keys_give_its_session_key() {
+    let [sk_s, sk_c] = [(); 2].map(|()| MLKEM768.generate(&mut SystemRng).unwrap());
+    let [pk_s, pk_c] = [&sk_s, &sk_c].map(|key| MLKEM768.public_key(key.public_bytes()).unwrap());
+    let (client, server) = (Client::kkkem(&*pk_s, &*sk_c), Server::kkkem(&*sk_s, &*pk_c));
+    let (request, pending) = client.start(&mut SystemRng).unwrap();
+    let (reply, key) = server.respond(&request, &mut SystemRng).unwrap();
+    assert_eq!(pending.finish(&reply).unwrap(), key);
+
+    let secrets = [sk_s.decapsulate(&request), sk_c.decapsulate(&reply)].map(Result::unwrap);
+    assert_eq!(
+        key.expose(),
+        shake256(&[secrets[0].expose(), secrets[1].expose()], 32)
+    );
+}
+
 /// Runs a server for one client. Returns the client's run, and the server's status and error output.
 fn meet(scratch: &Scratch, server: &str, client: &str) -> (Run, Option<i32>, String) {
     let mut command = scratch.command(&format!(
@@ -103,6 +119,13 @@ fn client_and_server_report_the_papers_bytes() {
     for (both, server, client, bytes) in [
         ("", "", "", [1184, 1104]),
         ("--kem kyber512", "", "", [800, 768]),
+        ("--protocol NNkem --kem kyber512", "", "", [800, 768]),
+        (
+            "--protocol kkkem",
+            "--key s --peer c.pub",
+            "--key c --peer s.pub",
+            [1088, 1088],
+        ),
         ("--protocol uake", "--key s", "--peer s.pub", [2272, 1104]),
         (
             "--protocol ake",
@@ -140,6 +163,11 @@ fn client_and_server_report_the_papers_bytes() {
         (
             "--protocol ake --key s --peer s.pub",
             "--protocol ake --key c --peer s.pub",
+            "different keys",
+        ),
+        (
+            "--protocol kkkem --key s --peer s.pub",
+            "--protocol kkkem --key c --peer s.pub",
             "different keys",
         ),
         ("--kem kyber768", "", "give both the same options"),

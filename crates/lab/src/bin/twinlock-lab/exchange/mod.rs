@@ -43,7 +43,7 @@ pub struct Settings {
     /// Who is authenticated
     #[arg(long, value_enum, ignore_case = true, default_value = "ke")]
     protocol: Protocol,
-    /// The KEM of the ephemeral key
+    /// The KEM of the ephemeral key, which KKkem does not have
     #[arg(long, value_name = "SCHEME", default_value = "mlkem768plus-poly1305")]
     kem: String,
     /// The KEM of the static keys
@@ -71,6 +71,10 @@ pub enum Protocol {
     Uake,
     /// Both sides
     Ake,
+    /// Nobody: the WireGuard thesis's name for KE
+    Nnkem,
+    /// Both sides, with no ephemeral key and so no forward secrecy
+    Kkkem,
 }
 
 impl Protocol {
@@ -79,17 +83,24 @@ impl Protocol {
             Self::Ke => "KE",
             Self::Uake => "UAKE",
             Self::Ake => "AKE",
+            Self::Nnkem => "NNkem",
+            Self::Kkkem => "KKkem",
         }
     }
 
     /// Whether the server, and whether the client, has a static key.
     pub fn static_keys(self) -> [bool; 2] {
-        [self != Self::Ke, self == Self::Ake]
+        match self {
+            Self::Ke | Self::Nnkem => [false, false],
+            Self::Uake => [true, false],
+            Self::Ake | Self::Kkkem => [true, true],
+        }
     }
 }
 
 /// One side's keys.
 pub struct Party {
+    pub protocol: Protocol,
     pub ephemeral: &'static dyn SingleUseKem,
     pub own: Option<Box<dyn DecapsulationKey>>,
     pub peer: Option<Box<dyn EncapsulationKey>>,
@@ -98,6 +109,9 @@ pub struct Party {
 impl Party {
     pub fn client(&self) -> Client<'_> {
         match (self.peer.as_deref(), self.own.as_deref()) {
+            (Some(server), Some(own)) if self.protocol == Protocol::Kkkem => {
+                Client::kkkem(server, own)
+            }
             (Some(server), Some(own)) => Client::ake(self.ephemeral, server, own),
             (Some(server), None) => Client::uake(self.ephemeral, server),
             (None, _) => Client::ke(self.ephemeral),
@@ -106,6 +120,9 @@ impl Party {
 
     pub fn server(&self) -> Server<'_> {
         match (self.own.as_deref(), self.peer.as_deref()) {
+            (Some(own), Some(client)) if self.protocol == Protocol::Kkkem => {
+                Server::kkkem(own, client)
+            }
             (Some(own), Some(client)) => Server::ake(self.ephemeral, own, client),
             (Some(own), None) => Server::uake(self.ephemeral, own),
             (None, _) => Server::ke(self.ephemeral),
@@ -164,12 +181,16 @@ impl Settings {
         }
         let ephemeral = catalog::choose(&self.kem, self.insecure)?.any_kem()?;
         let mut party = Party {
+            protocol: self.protocol,
             ephemeral,
             own: None,
             peer: None,
         };
-        let mut description = format!("{protocol} with {}", ephemeral.info().name);
-        if self.protocol != Protocol::Ke {
+        let mut kems = Vec::new();
+        if self.protocol != Protocol::Kkkem {
+            kems.push(ephemeral.info().name.to_owned());
+        }
+        if own || peer {
             let kem = catalog::choose(&self.static_kem, self.insecure)?.long_lived_kem()?;
             party.own = self
                 .key
@@ -181,9 +202,9 @@ impl Settings {
                 .as_deref()
                 .map(|path| kem::public_key(kem, path))
                 .transpose()?;
-            description += &format!(" and static {}", kem.info().name);
+            kems.push(format!("static {}", kem.info().name));
         }
-        Ok((party, description))
+        Ok((party, format!("{protocol} with {}", kems.join(" and "))))
     }
 
     fn report(&self, description: &str, timed: &str, outcome: &wire::Outcome) -> Result {

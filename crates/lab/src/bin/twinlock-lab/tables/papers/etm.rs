@@ -308,6 +308,7 @@ fn exchanges(bench: &Bench, protocol: Protocol) -> Result<Table> {
 fn parties(protocol: Protocol, ephemeral: &str, long_lived: &str) -> Result<[Party; 2]> {
     let ephemeral = catalog::find(ephemeral)?.0.any_kem()?;
     let mut parties = [(); 2].map(|()| Party {
+        protocol,
         ephemeral,
         own: None,
         peer: None,
