@@ -3,6 +3,8 @@
 //!
 //! They have no classical half and no outside review. Without a pre-shared key,
 //! anyone who knows both public keys can forge an initiation, though not complete it.
+//! [`Suite::thesis`] makes an instance of any other two KEMs. NNkem and KKkem, the steps by
+//! which the thesis reaches its handshake, are in [`exchange`](crate::exchange).
 //!
 //! ```
 //! use twinlock_lab::kemwg::KEMWG_512;
@@ -24,7 +26,7 @@ pub static KEMWG_512: Suite = Suite::thesis("kemwg-512", &MLKEM512, &MLKEM512);
 #[cfg(feature = "liboqs")]
 pub static KEMWG_MCELIECE: Suite = Suite::thesis("kemwg-mceliece", &MCELIECE348864, &MLKEM512);
 
-/// The suites that are meant for real tunnels. The others are for measuring in memory.
+/// The two that the thesis recommends, for time and for size.
 pub static TUNNEL_SUITES: &[&Suite] = &[
     &KEMWG_512,
     #[cfg(feature = "liboqs")]

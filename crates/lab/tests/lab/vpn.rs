@@ -16,7 +16,7 @@ for side in left:1 right:2; do
     name=${side%:*}
     ip -n "$name" address add "192.0.2.${side#*:}/24" dev wire
     ip -n "$name" link set wire up
-    ip netns exec "$name" "$TWINLOCK" vpn up "./$name.conf" 2>"$name.log" &
+    ip netns exec "$name" "$TWINLOCK" vpn up "./$name.conf" --suite "$1" 2>"$name.log" &
     for _ in $(seq 200); do grep -qs 'is up' "$name.log" && break; sleep 0.1; done
     cat "$name.log" >&2
 done
@@ -31,7 +31,8 @@ fn each_suite_carries_packets_between_two_hosts() {
         TUNNEL_SUITES.len(),
         1 + usize::from(cfg!(feature = "liboqs"))
     );
-    for suite in TUNNEL_SUITES {
+    let named = TUNNEL_SUITES.iter().map(|suite| suite.name());
+    for suite in named.chain(["hqc128+mlkem768plus-poly1305"]) {
         let scratch = scratch();
         for (name, own, peer, other) in [("left", 1, "right", 2), ("right", 2, "left", 1)] {
             scratch
@@ -48,19 +49,37 @@ fn each_suite_carries_packets_between_two_hosts() {
         scratch.write("tunnel.sh", TUNNEL);
         let mut command = scratch.other(
             "unshare",
-            "--pid --fork --kill-child --mount-proc --net sh -eu tunnel.sh",
+            &format!("--pid --fork --kill-child --mount-proc --net sh -eu tunnel.sh {suite}"),
         );
         let output = Run::of(&mut command, b"").text();
         assert!(output.contains(" 3 received"), "{output}");
 
-        // Only kemwg-512's handshake is larger than the link's 1500 bytes.
+        // Only kemwg-mceliece's handshake fits the link's 1500 bytes.
         let mut counters = output
             .lines()
             .filter(|line| line.starts_with("Ip:"))
             .map(str::split_whitespace);
         let mut counters = counters.next().unwrap().zip(counters.next().unwrap());
         let fragmented = counters.find(|(name, _)| *name == "FragOKs").unwrap().1 != "0";
-        assert_eq!(fragmented, suite.name() == "kemwg-512", "{output}");
+        assert_eq!(fragmented, suite != "kemwg-mceliece", "{output}");
+    }
+}
+
+/// Stored keys start with these names, and are derived from them.
+#[test]
+fn two_kems_give_a_suite_a_name_that_fits_in_a_key() {
+    for (suite, name) in [
+        ("MLKEM768+hqc128", "kemwg-mlkem768-hqc128:"),
+        (
+            "mlkem768+mlkem768plus-poly1305",
+            "kemwg-mlkem768-mlkem768-bd9270c7:",
+        ),
+    ] {
+        let scratch = scratch();
+        scratch
+            .run(&format!("vpn keygen --suite {suite} -o key"))
+            .ends(0, "the same --suite");
+        assert!(scratch.text("key.pub").starts_with(name));
     }
 }
 
@@ -69,9 +88,17 @@ fn keys_name_their_suite_and_mistakes_are_explained() {
     let scratch = scratch();
     scratch.run("vpn keygen -o key").ok();
     assert!(scratch.text("key.pub").starts_with("kemwg-512:"));
-    scratch
-        .run("vpn keygen --suite kemwg-hqc -o other")
-        .ends(2, "kemwg-mceliece");
+    for (suite, words) in [
+        ("hybrid-768", "kemwg-mceliece"),
+        ("mlkem768+nothing", "no scheme named nothing"),
+        ("mlkem768+mldsa65", "is not a KEM"),
+        ("mlkem768plus-gmac+mlkem768", "cannot be static"),
+        ("mlkem768+sikep434", "add --insecure"),
+    ] {
+        scratch
+            .run(&format!("vpn keygen --suite {suite} -o other"))
+            .ends(2, words);
+    }
     scratch.run("vpn up ./absent.conf").ends(1, "absent.conf");
     if !cfg!(feature = "liboqs") {
         scratch

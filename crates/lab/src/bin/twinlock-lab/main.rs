@@ -10,6 +10,7 @@ mod kem;
 mod list;
 mod seed;
 mod sign;
+mod suites;
 mod summary;
 mod tables;
 mod text;
@@ -43,7 +44,7 @@ enum Command {
     /// Run a signature scheme on files
     #[command(subcommand)]
     Sign(sign::Command),
-    /// Time the KE, UAKE and AKE key exchanges over TCP
+    /// Time the KE, UAKE, AKE, NNkem and KKkem key exchanges over TCP
     #[command(subcommand)]
     Exchange(exchange::Command),
     /// Run tunnels with KEM-WireGuard's experimental handshakes
