@@ -1,9 +1,8 @@
 //! Counters, in the form that Prometheus reads.
 
 use std::collections::BTreeMap;
-use std::fmt::Write as _;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use twinlock_tls::Lifetime;
 use twinlock_tls::pki::Time;
@@ -16,6 +15,7 @@ pub(crate) struct Metrics {
     pub(crate) accept_errors: AtomicU64,
     pub(crate) reloads: AtomicU64,
     pub(crate) failed_reloads: AtomicU64,
+    /// In the order of [`Outcome`].
     outcomes: [AtomicU64; 4],
     sent: AtomicU64,
     received: AtomicU64,
@@ -47,108 +47,64 @@ impl Metrics {
         let labels = format!(
             r#"{{group="{group}",signature="{signature}",level="{level}",resumed="{resumed}"}}"#
         );
-        *self
-            .handshakes
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(labels)
-            .or_default() += 1;
+        *self.handshakes().entry(labels).or_default() += 1;
     }
 
     /// Prometheus's text format, version 0.0.4.
     pub(crate) fn render(&self, lifetimes: &[Lifetime], now: Time) -> String {
-        let mut text = String::new();
-        let mut family = |name: &str, help: &str, samples: Vec<(String, i128)>| {
-            let kind = if name.ends_with("_total") {
-                "counter"
-            } else {
-                "gauge"
-            };
-            let _ = write!(
-                text,
-                "# HELP twinlock_tls_{name} {help}\n# TYPE twinlock_tls_{name} {kind}\n"
-            );
-            for (labels, value) in samples {
-                let _ = writeln!(text, "twinlock_tls_{name}{labels} {value}");
-            }
+        let sample = |(labels, count)| format!("twinlock_tls_handshakes_total{labels} {count}\n");
+        let handshakes: String = self.handshakes().iter().map(sample).collect();
+        let [closed, refused, failed, cut] = self.outcomes.each_ref().map(|it| it.load(Relaxed));
+        let [sent, received] = [&self.sent, &self.received].map(|it| it.load(Relaxed));
+        let [reloads, failed_reloads] =
+            [&self.reloads, &self.failed_reloads].map(|it| it.load(Relaxed));
+        let [open, accept_errors] = [&self.open, &self.accept_errors].map(|it| it.load(Relaxed));
+        // With nothing that could expire, there is no sample.
+        let soonest = |name: &str, of_lists: bool| {
+            let is_wanted = |it: &&Lifetime| matches!(it, Lifetime::List(_)) == of_lists;
+            let end = lifetimes.iter().filter(is_wanted).map(Lifetime::end).min();
+            let left = end.map(|end| i128::from(end.unix()) - i128::from(now.unix()));
+            left.map_or(String::new(), |left| format!("{name} {left}\n"))
         };
-        let plain = |value: &AtomicU64| vec![(String::new(), value.load(Relaxed).into())];
-        let by = |label: &str, values: &[(&str, &AtomicU64)]| {
-            let sample = |(name, value): &(&str, &AtomicU64)| {
-                (
-                    format!(r#"{{{label}="{name}"}}"#),
-                    value.load(Relaxed).into(),
-                )
-            };
-            values.iter().map(sample).collect()
-        };
-        let outcomes = [
-            Outcome::Closed,
-            Outcome::Refused,
-            Outcome::Failed,
-            Outcome::Cut,
-        ]
-        .map(|outcome| (outcome.name(), &self.outcomes[outcome as usize]));
-        let handshakes = self
-            .handshakes
+        let certificate_expiry = soonest("twinlock_tls_certificate_expiry_seconds", false);
+        let crl_expiry = soonest("twinlock_tls_crl_expiry_seconds", true);
+        format!(
+            "\
+# HELP twinlock_tls_open_connections Connections open now.
+# TYPE twinlock_tls_open_connections gauge
+twinlock_tls_open_connections {open}
+# HELP twinlock_tls_connections_total Connections that have ended.
+# TYPE twinlock_tls_connections_total counter
+twinlock_tls_connections_total{{outcome=\"closed\"}} {closed}
+twinlock_tls_connections_total{{outcome=\"refused\"}} {refused}
+twinlock_tls_connections_total{{outcome=\"failed\"}} {failed}
+twinlock_tls_connections_total{{outcome=\"cut\"}} {cut}
+# HELP twinlock_tls_handshakes_total Handshakes that succeeded.
+# TYPE twinlock_tls_handshakes_total counter
+{handshakes}\
+# HELP twinlock_tls_bytes_total Data sent to and received from TLS peers.
+# TYPE twinlock_tls_bytes_total counter
+twinlock_tls_bytes_total{{direction=\"sent\"}} {sent}
+twinlock_tls_bytes_total{{direction=\"received\"}} {received}
+# HELP twinlock_tls_reloads_total Reloads of the certificates.
+# TYPE twinlock_tls_reloads_total counter
+twinlock_tls_reloads_total{{result=\"ok\"}} {reloads}
+twinlock_tls_reloads_total{{result=\"failed\"}} {failed_reloads}
+# HELP twinlock_tls_accept_errors_total Failures to accept a connection.
+# TYPE twinlock_tls_accept_errors_total counter
+twinlock_tls_accept_errors_total {accept_errors}
+# HELP twinlock_tls_certificate_expiry_seconds Seconds until one of our certificates, or the last trusted CA, expires.
+# TYPE twinlock_tls_certificate_expiry_seconds gauge
+{certificate_expiry}\
+# HELP twinlock_tls_crl_expiry_seconds Seconds until a revocation list expires.
+# TYPE twinlock_tls_crl_expiry_seconds gauge
+{crl_expiry}"
+        )
+    }
+
+    fn handshakes(&self) -> MutexGuard<'_, BTreeMap<String, u64>> {
+        self.handshakes
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
-            .clone();
-
-        family(
-            "open_connections",
-            "Connections open now.",
-            plain(&self.open),
-        );
-        family(
-            "connections_total",
-            "Connections that have ended.",
-            by("outcome", &outcomes),
-        );
-        family(
-            "handshakes_total",
-            "Handshakes that succeeded.",
-            Vec::from_iter(handshakes.into_iter().map(|(key, n)| (key, n.into()))),
-        );
-        family(
-            "bytes_total",
-            "Data sent to and received from TLS peers.",
-            by(
-                "direction",
-                &[("sent", &self.sent), ("received", &self.received)],
-            ),
-        );
-        family(
-            "reloads_total",
-            "Reloads of the certificates.",
-            by(
-                "result",
-                &[("ok", &self.reloads), ("failed", &self.failed_reloads)],
-            ),
-        );
-        family(
-            "accept_errors_total",
-            "Failures to accept a connection.",
-            plain(&self.accept_errors),
-        );
-        let soonest = |of_lists: bool| {
-            let kind = lifetimes
-                .iter()
-                .filter(|it| matches!(it, Lifetime::List(_)) == of_lists);
-            let left = |end: Time| i128::from(end.unix()) - i128::from(now.unix());
-            let sample = kind.map(Lifetime::end).min();
-            Vec::from_iter(sample.map(|end| (String::new(), left(end))))
-        };
-        family(
-            "certificate_expiry_seconds",
-            "Seconds until one of our certificates, or the last trusted CA, expires.",
-            soonest(false),
-        );
-        family(
-            "crl_expiry_seconds",
-            "Seconds until a revocation list expires.",
-            soonest(true),
-        );
-        text
     }
 }
