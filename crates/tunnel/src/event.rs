@@ -1,4 +1,4 @@
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fmt, io};
 
 use rustls::{AlertDescription, Connection};
@@ -38,6 +38,7 @@ pub struct Record {
     pub(crate) merely_left: bool,
     /// One of ours that had expired when the peer was shown it.
     expired: Option<Certificate>,
+    start: Instant,
 }
 
 /// What a [`Record`] keeps of a [`Session`]: no certificates, which would add kilobytes to each connection.
@@ -118,6 +119,7 @@ impl Record {
             error: None,
             merely_left: false,
             expired: None,
+            start: Instant::now(),
         }
     }
 
@@ -134,6 +136,7 @@ impl Record {
     /// Sets `error`, with the expiry behind it if there is one. Peers seldom say which it is.
     pub(crate) fn end(&mut self, result: Result<(), Error>) {
         const SAYS_EXPIRED: AlertDescription = AlertDescription::CertificateExpired;
+        self.duration = self.start.elapsed();
         self.error = result
             .err()
             .map(|error| match (error, self.expired.take()) {

@@ -1,7 +1,7 @@
 //! The connecting end of one connection.
 
 use std::io;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rustls::Connection;
 use rustls::pki_types::ServerName;
@@ -42,11 +42,7 @@ impl Remote {
     /// server's data ends cleanly. Input may still be awaited on a blocking thread afterwards,
     /// so end the runtime with `shutdown_background`.
     pub async fn pipe_stdio(&self, handshake_timeout: Duration) -> Record {
-        let (start, metrics, mut record) = (
-            Instant::now(),
-            Metrics::default(),
-            Record::new(self.address.clone()),
-        );
+        let (metrics, mut record) = (Metrics::default(), Record::new(self.address.clone()));
         let carrying = async {
             let (mut tls, wire) = self.open(handshake_timeout, &mut record, &metrics).await?;
             let (plain, broken) = (&mut Stdio::new(), std::future::pending());
@@ -58,7 +54,6 @@ impl Remote {
         };
         let result = carrying.await;
         record.end(result);
-        record.duration = start.elapsed();
         record
     }
 

@@ -292,7 +292,6 @@ impl<L: Fn(Event) + Send + Sync + 'static> Shared<L> {
         mut record: Box<Record>,
         slot: Slot,
     ) {
-        let start = Instant::now();
         let (latest, metrics) = (&self.control.route, &self.control.metrics);
         let timeout = self.limits.handshake_timeout;
         let result = tokio::select! {
@@ -300,7 +299,6 @@ impl<L: Fn(Event) + Send + Sync + 'static> Shared<L> {
             () = self.control.reaches(Phase::Stopped) => Err(Error::Stopped),
         };
         record.end(result);
-        record.duration = start.elapsed();
         drop(slot);
         self.finish(record);
     }
