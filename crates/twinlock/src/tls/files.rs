@@ -13,7 +13,7 @@ use crate::read::{KEY_FILE, LIST_FILE, Whole};
 use crate::{Callbacks, Policy, Secret, keys};
 
 /// The certificates, keys, CAs and revocation lists of a server or a client.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Files {
     identities: Vec<[PathBuf; 2]>,
@@ -23,28 +23,15 @@ pub struct Files {
     allowed: Vec<String>,
     provider: Provider,
     callbacks: Callbacks,
-    read: fn(Whole, &Path) -> Result<Secret>,
+    reader: Option<Reader>,
 }
 
-impl Default for Files {
-    fn default() -> Self {
-        Self::new()
-    }
-}
+type Reader = fn(Whole, &Path) -> Result<Secret>;
 
 impl Files {
     /// None yet, under the hybrid policy.
     pub fn new() -> Self {
-        Self {
-            identities: Vec::new(),
-            cas: Vec::new(),
-            anchors: None,
-            lists: Vec::new(),
-            allowed: Vec::new(),
-            provider: Provider::default(),
-            callbacks: Callbacks::new(),
-            read: Whole::read,
-        }
+        Self::default()
     }
 
     /// Adds a certificate with its intermediates, and its key. A server may have several.
@@ -96,8 +83,9 @@ impl Files {
 
     /// For the command, where `-` is standard input.
     #[doc(hidden)]
-    pub fn reading_with(self, read: fn(Whole, &Path) -> Result<Secret>) -> Self {
-        Self { read, ..self }
+    pub fn reading_with(mut self, reader: Reader) -> Self {
+        self.reader = Some(reader);
+        self
     }
 
     /// Reads them, as one set even while they are being replaced.
@@ -145,8 +133,12 @@ impl Files {
         all.map(PathBuf::as_path)
     }
 
+    fn read(&self, whole: Whole, path: &Path) -> Result<Secret> {
+        self.reader.unwrap_or(Whole::read)(whole, path)
+    }
+
     fn read_identity(&self, [certificate, key]: &[PathBuf; 2]) -> Result<Identity> {
-        let chain = (self.read)(KEY_FILE, certificate)?;
+        let chain = self.read(KEY_FILE, certificate)?;
         // One file for both is opened once, so that its passphrase is asked for once.
         let (chain, file) = if certificate == key {
             let both = keys::unbundle(key.display(), chain.expose(), &self.callbacks)?;
@@ -154,7 +146,7 @@ impl Files {
         } else {
             let name = certificate.display();
             let chain = keys::unbundle_certificates(name, chain.expose(), &self.callbacks)?;
-            (chain, (self.read)(KEY_FILE, key)?)
+            (chain, self.read(KEY_FILE, key)?)
         };
         let pkcs8 = keys::unlock(key.display(), file.expose(), &self.callbacks)?;
         let (certificate, key) = (certificate.display(), key.display());
@@ -165,7 +157,7 @@ impl Files {
     fn read_cas(&self, paths: &[PathBuf]) -> Result<Option<Trust>> {
         let mut all = self.anchors.clone();
         for path in paths {
-            let anchors = Anchors::read((self.read)(KEY_FILE, path)?.expose());
+            let anchors = Anchors::read(self.read(KEY_FILE, path)?.expose());
             let anchors = anchors.about(path.display())?;
             for problem in anchors.skipped() {
                 self.callbacks
@@ -186,7 +178,7 @@ impl Files {
             return Err(Error::new(ErrorKind::Usage, cause).with_hint("name the peers' CA"));
         };
         for path in &self.lists {
-            let lists = file::revocation_lists((self.read)(LIST_FILE, path)?.expose());
+            let lists = file::revocation_lists(self.read(LIST_FILE, path)?.expose());
             trust = trust.with_revocation_lists(lists.about(path.display())?);
         }
         for name in &self.allowed {

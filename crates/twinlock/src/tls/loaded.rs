@@ -63,16 +63,6 @@ impl Loaded {
         Ok(first.into_iter().fold(client, ClientBuilder::identity))
     }
 
-    /// The certificates and keys.
-    pub fn identities(&self) -> &[Identity] {
-        &self.identities
-    }
-
-    /// The CAs, lists and allowed names; `None` if no CA was named.
-    pub fn trust(&self) -> Option<&Trust> {
-        self.trust.as_ref()
-    }
-
     /// What would make peers refuse us, or us refuse them all, although every file can be read.
     pub fn problems(&self) -> Vec<String> {
         self.problems_at(self.now())

@@ -76,7 +76,7 @@ impl Connect {
         files.problems().iter().for_each(warn);
         let record =
             block_on(async { Ok(remote.pipe_stdio(self.daemon.handshake_timeout).await) })?;
-        if record.error.is_none() || self.daemon.log.is_json() {
+        if record.error.is_none() || self.daemon.log.json {
             let (_flush, log) = self.daemon.log.start()?;
             log.record(&record);
         }

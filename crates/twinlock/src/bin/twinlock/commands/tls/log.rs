@@ -26,7 +26,7 @@ pub struct LogOptions {
 
     /// Log one JSON object a line
     #[arg(long)]
-    json: bool,
+    pub json: bool,
 }
 
 /// Lines are written by a thread of their own, so that a stalled reader cannot stall connections.
@@ -70,10 +70,6 @@ impl LogOptions {
         Ok((Flush(flush), log))
     }
 
-    pub fn is_json(self) -> bool {
-        self.json
-    }
-
     fn message(self, text: impl Display) -> String {
         match self.json {
             true => json_line(json!({ "message": safe(text) })),
@@ -95,28 +91,24 @@ impl Log {
     }
 
     pub fn record(&self, record: &Record) {
-        if self.options.quiet && record.is_routine() {
-            return;
-        }
-        if !self.options.json {
-            return self.say(with_options(record));
-        }
         let security = record.security.as_ref();
-        self.push(json_line(json!({
-            "outcome": record.outcome().name(),
-            "peer": record.peer.to_string(),
-            "name": security.map(|it| &it.name),
-            "group": security.map(|it| it.group),
-            "signature": security.map(|it| &it.signature),
-            "peer_signature": security.map(|it| &it.peer_signature),
-            "level": security.map(|it| it.level.name()),
-            "alpn": security.map(|it| &it.alpn),
-            "resumed": security.map(|it| it.resumed),
-            "sent": record.sent,
-            "received": record.received,
-            "seconds": record.duration.as_secs_f64(),
-            "error": record.error.as_ref().map(with_options),
-        })));
+        self.entry(record, record.is_routine(), || {
+            json!({
+                "outcome": record.outcome().name(),
+                "peer": record.peer.to_string(),
+                "name": security.map(|it| &it.name),
+                "group": security.map(|it| it.group),
+                "signature": security.map(|it| &it.signature),
+                "peer_signature": security.map(|it| &it.peer_signature),
+                "level": security.map(|it| it.level.name()),
+                "alpn": security.map(|it| &it.alpn),
+                "resumed": security.map(|it| it.resumed),
+                "sent": record.sent,
+                "received": record.received,
+                "seconds": record.duration.as_secs_f64(),
+                "error": record.error.as_ref().map(with_options),
+            })
+        });
     }
 
     /// One line about anything else: its `text`, or its `fields` in JSON.
