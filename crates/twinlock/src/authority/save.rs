@@ -136,14 +136,11 @@ impl Draft<'_> {
         }
 
         let lost = (template.not_after.unix()).saturating_sub(certificate.not_after().unix());
+        let issuers = ca.into_iter().flat_map(Authority::chain);
         Ok(Saved {
             path: prefix.path("crt"),
             record: is_new_ca.then(|| prefix.path("record")),
-            level: weakest(
-                ca.into_iter()
-                    .flat_map(Authority::chain)
-                    .chain([&certificate]),
-            ),
+            level: Level::weakest_of(issuers.chain([&certificate]).map(Certificate::level)),
             // Seconds lost to a CA that was made a moment ago do not count.
             is_cut_short: lost >= 86_400 || 10 * lost > super::lifetime(&certificate).as_secs(),
             not_granted: Vec::from_iter(self.request.iter().flat_map(|it| it.not_in(&template))),
@@ -184,13 +181,6 @@ impl Authority {
         let fitting = own.filter(|scheme| is_for_ca || scheme.info().tls_id.is_some());
         fitting.unwrap_or(DEFAULT)
     }
-}
-
-/// An unknown level makes a chain's unknown, unless another is classical.
-fn weakest<'a>(chain: impl Iterator<Item = &'a Certificate>) -> Option<Level> {
-    let levels: Vec<_> = chain.map(Certificate::level).collect();
-    let known = levels.iter().flatten().copied().reduce(Level::weakest);
-    known.filter(|level| *level == Level::Classical || !levels.contains(&None))
 }
 
 /// A renewal writes no key, so it must not take the place of the certificate for another one.

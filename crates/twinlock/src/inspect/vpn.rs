@@ -45,30 +45,21 @@ pub(super) fn configuration(outline: &twinlock_vpn::config::Outline) -> Facts {
     };
     let peers = outline.peers.iter();
     let previous = outline.previous_private_keys.iter().map(|(_, key)| key);
-    let mut sources = outline
+    let sources = outline
         .private_keys
         .iter()
         .chain(previous.clone())
         .chain(peers.clone().map(|peer| &peer.key));
-    let weakest = if sources
-        .clone()
-        .any(|source| level(source) == Some(Level::Classical))
-    {
-        Level::Classical.name()
-    } else if sources.all(|source| match source {
-        KeySource::File(_) => !outline.allows_classical,
-        inline => level(inline).is_some(),
-    }) {
-        Level::Hybrid.name()
-    } else {
-        "unknown"
-    };
+    let weakest = Level::weakest_of(sources.map(|source| match source {
+        KeySource::File(_) if !outline.allows_classical => Some(Level::Hybrid),
+        other => level(other),
+    }));
     let peer = |peer: &PeerOutline| {
         key(Facts::new().with("line", peer.line), &peer.key).with("preshared_key", peer.preshared)
     };
     let facts = Facts::new()
         .with("type", "VPN configuration")
-        .with("level", weakest)
+        .with("level", Level::name_of(weakest))
         .with_list(
             "private_keys",
             outline
