@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use twinlock_crypto::Policy;
 use twinlock_keys::Text;
 
@@ -23,7 +23,7 @@ pub struct Baseline {
 pub struct BaselineError(String);
 
 /// What makes a finding the same as before. Its line does not: text above it comes and goes.
-#[derive(Clone, Debug, Deserialize, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Serialize, Deserialize, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Earlier {
     /// The file or endpoint.
@@ -43,7 +43,7 @@ pub struct Earlier {
     pub verdict: String,
 }
 
-#[derive(Clone, Debug, Deserialize, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Serialize, Deserialize, PartialEq, Eq, Hash)]
 struct Named {
     name: String,
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use twinlock_crypto::Level;
 
 use super::Report;
-use crate::audit::{Algorithm, Earlier, Finding, Omission, place};
+use crate::audit::{Algorithm, Finding, Omission, place};
 
 /// A member of the outermost object.
 pub(super) enum Member<'a> {
@@ -34,7 +34,7 @@ pub(super) fn write(report: &Report<'_>, out: &mut Formatter<'_>) -> fmt::Result
     let omissions = report.omissions().into_iter();
     members.extend(omissions.map(|(name, _, list)| (name, many(list.iter().map(omission)))));
     if let Some(all) = report.gone() {
-        members.push(("gone", many(all.iter().copied().map(gone))));
+        members.push(("gone", many(all.iter().map(|it| json!(it)))));
         members.push(("new_below_policy", Member::One(report.failures().into())));
     }
     object(members, out)
@@ -77,23 +77,6 @@ fn placed(mut entry: Value, path: &Path, member: Option<&str>) -> Value {
         entry["path_hex"] = (bytes.map(|byte| format!("{byte:02x}")).collect::<String>()).into();
     }
     entry
-}
-
-fn gone(it: &Earlier) -> Value {
-    let algorithms = it
-        .algorithms()
-        .into_iter()
-        .map(|name| json!({"name": name}));
-    json!({
-        "path": it.path,
-        "member": it.member,
-        "format": it.format,
-        "kind": it.kind,
-        "algorithms": algorithms.collect::<Value>(),
-        "subject": it.subject,
-        "fingerprint": it.fingerprint,
-        "verdict": it.verdict,
-    })
 }
 
 /// Indented, with the members in order of name.
