@@ -165,6 +165,13 @@ impl ConfigFile {
         }
     }
 
+    /// A fault of the file as a whole.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn refuse(&self, message: impl Into<String>) -> Error {
+        let (line, message) = (None, message.into());
+        self.blame(twinlock_vpn::Error::Config { line, message })
+    }
+
     /// Where its relative paths start.
     pub(crate) fn folder(&self) -> PathBuf {
         self.0.with_file_name("")

@@ -74,7 +74,9 @@ impl Options {
         let has_fingerprint =
             |peer: &&Peer| peer.keys().any(|key| key.fingerprint().to_string() == name);
         let Some(peer) = named.or_else(|| config.peers.iter().find(has_fingerprint)) else {
-            return Err(self.refuse(format!("no peer has the name or fingerprint {name}")));
+            return Err(self
+                .file
+                .refuse(format!("no peer has the name or fingerprint {name}")));
         };
         let file = match &peer.file {
             Some(included) => ConfigFile(self.file.folder().join(included)),
@@ -91,12 +93,12 @@ impl Options {
     fn admit(&self, new: NewPeer, config: &Config) -> Result<Peer, Error> {
         let is_allowed = |c: char| c.is_alphanumeric() || "._@-".contains(c);
         if !new.name.starts_with(char::is_alphanumeric) || !new.name.chars().all(is_allowed) {
-            return Err(self.refuse(
+            return Err(self.file.refuse(
                 "a new peer's name has letters and digits, and after the first also `._@-`",
             ));
         }
         if *new.key.suite() == twinlock_vpn::CLASSICAL && !config.interface.allow_classical {
-            return Err(self.refuse(
+            return Err(self.file.refuse(
                 "the new peer's key is a classical WireGuard key; ask for a hybrid one, or add `AllowClassical = true` to [Interface]",
             ));
         }
@@ -108,7 +110,7 @@ impl Options {
             .iter()
             .find(|own| peer.allowed_ips.iter().any(|p| p.contains(&own.addr())))
         {
-            return Err(self.refuse(format!(
+            return Err(self.file.refuse(format!(
                 "the new peer would have {}, which is this interface's own; give it one address, such as a /32",
                 taken.addr()
             )));
@@ -126,7 +128,7 @@ impl Options {
                     .any(|p| p.addr().is_ipv6() == net.addr().is_ipv6())
             };
             if peer.allowed_ips.is_empty() || !own.iter().filter(has_room).all(is_served) {
-                return Err(self.refuse(
+                return Err(self.file.refuse(
                     "the networks of Address have no free address; widen them, or name one",
                 ));
             }
@@ -176,13 +178,6 @@ impl Options {
         locked.map_err(|cause| {
             Error::system(format!("read {}", self.file.path().display()), cause)
                 .if_kind(io::ErrorKind::PermissionDenied, "run this with sudo")
-        })
-    }
-
-    fn refuse(&self, message: impl Into<String>) -> Error {
-        self.file.blame(twinlock_vpn::Error::Config {
-            line: None,
-            message: message.into(),
         })
     }
 }

@@ -182,10 +182,7 @@ impl Interface {
                 "{} cannot change while the interface is up; put that back, or run `twinlock vpn down` and `up`",
                 fixed.join(", ")
             );
-            return Err(file.blame(twinlock_vpn::Error::Config {
-                line: None,
-                message,
-            }));
+            return Err(file.refuse(message));
         }
         // The client sees the warnings too.
         let warnings = Arc::new(Mutex::new(Vec::new()));

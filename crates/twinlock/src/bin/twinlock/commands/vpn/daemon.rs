@@ -65,14 +65,8 @@ impl Check {
         }
         let (path, count) = (options.file.path().display(), config.peers.len());
         note(format_args!("{path} is valid: {}", peers(count)));
-        let levels = config
-            .peers
-            .iter()
-            .map(|peer| peer.public_key.suite().level());
-        warn_of_classical(
-            levels.filter(|&level| level == Level::Classical).count(),
-            count,
-        );
+        let suites = config.peers.iter().map(|peer| peer.public_key.suite());
+        warn_of_classical(suites.map(|suite| suite.level().name()), count);
         Ok(())
     }
 }
@@ -117,13 +111,7 @@ pub fn announce(status: &Status, news: &str) {
         "{name} {news}: UDP port {port}, {}",
         peers(count)
     ));
-    let levels = status.peers.iter().map(|peer| &peer.key.level);
-    warn_of_classical(
-        levels
-            .filter(|level| *level == Level::Classical.name())
-            .count(),
-        count,
-    );
+    warn_of_classical(status.peers.iter().map(|peer| &*peer.key.level), count);
 }
 
 /// `up` runs as root, whose PATH has more than that of whoever checks.
@@ -137,7 +125,8 @@ fn peers(count: usize) -> String {
     format!("{count} {}", if count == 1 { "peer" } else { "peers" })
 }
 
-fn warn_of_classical(classical: usize, count: usize) {
+fn warn_of_classical<'a>(levels: impl Iterator<Item = &'a str>, count: usize) {
+    let classical = levels.filter(|it| *it == Level::Classical.name()).count();
     if classical > 0 {
         warn(format_args!(
             "classical peers: {classical} of {count}; a quantum computer could read their recorded traffic"
