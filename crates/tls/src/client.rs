@@ -1,11 +1,11 @@
 use alloc::{sync::Arc, vec::Vec};
 
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::client::danger::{ServerCertVerified, ServerCertVerifier};
 use rustls::client::{KeyShareSelection, KeyShareSelector, Resumption};
 use rustls::crypto::SupportedKxGroup;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::sign::SingleCertAndKey;
-use rustls::{ClientConfig, CommonState, DigitallySignedStruct, PeerIncompatible, SignatureScheme};
+use rustls::{ClientConfig, CommonState, SignatureScheme};
 use twinlock_pki::Name;
 
 use crate::identity::Credential;
@@ -216,23 +216,7 @@ impl ServerCertVerifier for ServerVerifier {
             .map_err(Error::into_rustls)
     }
 
-    fn verify_tls12_signature(
-        &self,
-        _: &[u8],
-        _: &CertificateDer<'_>,
-        _: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        Err(PeerIncompatible::ServerTlsVersionIsDisabledByOurConfig.into())
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        leaf: &CertificateDer<'_>,
-        signed: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        self.provider.verify_signature(message, leaf, signed)
-    }
+    crate::signature::checks_tls13_signatures!(provider);
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
         self.schemes.clone()

@@ -126,3 +126,27 @@ impl Provider {
         (algorithm, info.and_then(|info| info.tls_id).map(Code::from))
     }
 }
+
+/// The methods that every verifier of ours has alike. `$provider` is the path to its provider.
+macro_rules! checks_tls13_signatures {
+    ($($provider:tt)+) => {
+        fn verify_tls12_signature(
+            &self,
+            _: &[u8],
+            _: &CertificateDer<'_>,
+            _: &rustls::DigitallySignedStruct,
+        ) -> Result<rustls::client::danger::HandshakeSignatureValid, rustls::Error> {
+            Err(rustls::PeerIncompatible::Tls12NotOfferedOrEnabled.into())
+        }
+
+        fn verify_tls13_signature(
+            &self,
+            message: &[u8],
+            leaf: &CertificateDer<'_>,
+            signed: &rustls::DigitallySignedStruct,
+        ) -> Result<rustls::client::danger::HandshakeSignatureValid, rustls::Error> {
+            self.$($provider)+.verify_signature(message, leaf, signed)
+        }
+    };
+}
+pub(crate) use checks_tls13_signatures;

@@ -3,15 +3,11 @@
 use alloc::{boxed::Box, collections::BTreeMap, sync::Arc, vec::Vec};
 
 use once_cell::race::OnceBox;
-use rustls::client::danger::HandshakeSignatureValid;
 use rustls::pki_types::{CertificateDer, UnixTime};
 use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
 use rustls::server::{ClientHello, ResolvesServerCert, StoresServerSessions};
 use rustls::sign::CertifiedKey;
-use rustls::{
-    DigitallySignedStruct, DistinguishedName, NamedGroup, PeerIncompatible, ServerConfig,
-    SignatureScheme,
-};
+use rustls::{DistinguishedName, NamedGroup, ServerConfig, SignatureScheme};
 use twinlock_pki::{Name, RevocationList, RevocationReason};
 
 use crate::identity::Credential;
@@ -212,23 +208,7 @@ impl ClientCertVerifier for ClientVerifier {
         }
     }
 
-    fn verify_tls12_signature(
-        &self,
-        _: &[u8],
-        _: &CertificateDer<'_>,
-        _: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        Err(PeerIncompatible::Tls12NotOfferedOrEnabled.into())
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        leaf: &CertificateDer<'_>,
-        signed: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        self.shared.provider.verify_signature(message, leaf, signed)
-    }
+    crate::signature::checks_tls13_signatures!(shared.provider);
 
     /// Schemes below the policy are listed too, last. A client with a weak certificate then
     /// sends it, and is refused by name; it would otherwise seem to have none.
