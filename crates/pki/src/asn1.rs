@@ -10,11 +10,11 @@ use twinlock_crypto::ObjectIdentifier;
 pub(crate) const BOOLEAN: u8 = 0x01;
 pub(crate) const INTEGER: u8 = 0x02;
 pub(crate) const BIT_STRING: u8 = 0x03;
-pub(crate) const OCTET_STRING: u8 = 0x04;
-pub(crate) const OID: u8 = 0x06;
+pub const OCTET_STRING: u8 = 0x04;
+pub const OID: u8 = 0x06;
 pub(crate) const ENUMERATED: u8 = 0x0a;
-pub(crate) const SEQUENCE: u8 = 0x30;
-pub(crate) const SET: u8 = 0x31;
+pub const SEQUENCE: u8 = 0x30;
+pub const SET: u8 = 0x31;
 pub(crate) const TRUE: &[u8] = &[BOOLEAN, 1, 0xff];
 
 /// The input is not the DER structure that was expected.
@@ -169,7 +169,7 @@ impl<'a> Signed<'a> {
 }
 
 /// An element whose value is the parts, joined.
-pub(crate) fn element(tag: u8, parts: &[impl AsRef<[u8]>]) -> Vec<u8> {
+pub fn element(tag: u8, parts: &[impl AsRef<[u8]>]) -> Vec<u8> {
     let len: usize = parts.iter().map(|part| part.as_ref().len()).sum();
     let mut der = vec![tag];
     let digits = &len.to_be_bytes()[(len | 1).leading_zeros() as usize / 8..];
@@ -181,11 +181,11 @@ pub(crate) fn element(tag: u8, parts: &[impl AsRef<[u8]>]) -> Vec<u8> {
     der
 }
 
-pub(crate) fn sequence(parts: &[&[u8]]) -> Vec<u8> {
+pub fn sequence(parts: &[&[u8]]) -> Vec<u8> {
     element(SEQUENCE, parts)
 }
 
-pub(crate) fn unsigned(value: u64) -> Vec<u8> {
+pub fn unsigned(value: u64) -> Vec<u8> {
     let wide = u128::from(value).to_be_bytes();
     let bits = 64 - value.leading_zeros() as usize;
     element(INTEGER, &[&wide[15 - bits / 8..]])

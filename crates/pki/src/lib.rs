@@ -34,7 +34,8 @@ extern crate alloc;
 extern crate std;
 
 mod algorithms;
-mod asn1;
+#[doc(hidden)]
+pub mod asn1;
 mod catalogue;
 mod certificate;
 mod crl;
@@ -64,7 +65,7 @@ pub use distinguished::DistinguishedName;
 pub use error::Error;
 pub use extensions::{KeyUsage, Purpose};
 pub use issue::{Issuer, Permit, Role, Template};
-pub use name::Name;
+pub use name::{Name, list as name_list};
 pub use public_key::PublicKey;
 pub use request::Request;
 pub use serial::Serial;

@@ -106,7 +106,8 @@ impl fmt::Display for Name {
 }
 
 /// Names with commas between them, for messages.
-pub(crate) fn list(names: &[Name]) -> String {
-    let shown: Vec<String> = names.iter().map(|name| alloc::format!("{name}")).collect();
+#[doc(hidden)]
+pub fn list<'a>(names: impl IntoIterator<Item = &'a Name>) -> String {
+    let shown = Vec::from_iter(names.into_iter().map(|name| alloc::format!("{name}")));
     shown.join(", ")
 }

@@ -7,7 +7,8 @@ use twinlock_keys::Printable;
 /// The result of every job.
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 
-/// Why a job failed. It displays as the cause, with control characters escaped.
+/// Why a job failed. It displays as the cause, and with `{:#}` as the cause and the fix, on one
+/// line with control characters escaped.
 #[derive(Clone, Debug)]
 pub struct Error {
     kind: ErrorKind,
@@ -93,31 +94,23 @@ impl Error {
 
     /// The error of a crate beneath this one. These all read "cause; fix".
     pub(crate) fn beneath(kind: ErrorKind, error: impl Display) -> Self {
-        let message = error.to_string();
-        let hint = message.rsplit_once("; ").map(|(_, fix)| fix.into());
-        Self {
-            kind,
-            message,
-            hint,
-        }
+        let mut error = Self::new(kind, error);
+        error.hint = error.message.rsplit_once("; ").map(|(_, fix)| fix.into());
+        error
     }
 
     /// Adds what to do about it.
     #[must_use]
-    pub fn with_hint(self, hint: impl Display) -> Self {
-        Self {
-            hint: Some(hint.to_string()),
-            ..self
-        }
+    pub fn with_hint(mut self, hint: impl Display) -> Self {
+        self.hint = Some(hint.to_string());
+        self
     }
 
     /// Says which file it is about.
     #[must_use]
-    pub fn about(self, subject: impl Display) -> Self {
-        Self {
-            message: format!("{subject}: {}", self.message),
-            ..self
-        }
+    pub fn about(mut self, subject: impl Display) -> Self {
+        self.message = format!("{subject}: {}", self.message);
+        self
     }
 
     /// What went wrong.
@@ -133,7 +126,9 @@ impl Error {
 
 impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Printable(&self.message).fmt(f)
+        write!(f, "{}", Printable(&self.message))?;
+        let fix = (self.hint()).filter(|fix| f.alternate() && !self.message.ends_with(fix));
+        fix.map_or(Ok(()), |fix| write!(f, "; {}", Printable(fix)))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Private signing keys in their files, with or without a passphrase.
 
 use std::fmt::Display;
+use std::path::Path;
 
 use twinlock_crypto::sign::{self, SigningKey};
 use twinlock_crypto::{Secret, SystemRng};
@@ -11,6 +12,12 @@ use twinlock_recognise::pkcs12::{self, Bag, Lock};
 
 use crate::Callbacks;
 use crate::error::{About, Error, ErrorKind, Result};
+use crate::read::KEY_FILE;
+
+/// The signing key in the file at `path`.
+pub(crate) fn load(path: &Path, callbacks: &Callbacks) -> Result<Box<dyn SigningKey>> {
+    parse(path.display(), KEY_FILE.read(path)?.expose(), callbacks)
+}
 
 /// The signing key in the file called `name`, asking for its passphrase if it has one.
 pub fn parse(

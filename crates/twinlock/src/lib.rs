@@ -53,6 +53,8 @@ pub mod read;
 pub mod signing;
 pub mod tls;
 #[doc(hidden)]
+pub mod trust;
+#[doc(hidden)]
 pub mod write;
 
 pub use callbacks::Callbacks;

@@ -8,7 +8,7 @@ use std::path::Path;
 use twinlock_crypto::Secret;
 use twinlock_recognise::Source;
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{About, Error, ErrorKind, Result};
 
 /// A kind of file that is read whole.
 #[derive(Clone, Copy)]
@@ -35,6 +35,15 @@ impl Whole {
     pub fn read(self, path: &Path) -> Result<Secret> {
         let file = open(path)?;
         self.read_from(&file, size(&file), path.display())
+    }
+
+    /// The same, parsed. An error names the file.
+    pub(crate) fn parse<T, E: Into<Error>>(
+        self,
+        path: impl AsRef<Path>,
+        parse: impl FnOnce(&[u8]) -> Result<T, E>,
+    ) -> Result<T> {
+        parse(self.read(path.as_ref())?.expose()).about(path.as_ref().display())
     }
 
     /// The rest of `reader`, which has `size` bytes if that is known.
@@ -87,11 +96,17 @@ pub fn all(
     name: impl Display,
 ) -> Result<Option<Secret>> {
     let mut source = Source::new(reader, size);
-    let failed = |error| Error::new(ErrorKind::Io, format!("cannot read {name}: {error}"));
+    let failed = |error| failure(&name, error);
     // A file can grow after its size was taken.
     let fits = !source.exceeds(limit).map_err(failed)?
         && source.first(limit + 1).map_err(failed)?.len() <= limit;
     Ok(fits.then(|| source.into_read()))
+}
+
+/// Why `name` could not be read. A callback's error comes out as it went in.
+pub(crate) fn failure(name: impl Display, error: io::Error) -> Error {
+    let failed = |error| Error::new(ErrorKind::Io, format!("cannot read {name}: {error}"));
+    error.downcast().unwrap_or_else(failed)
 }
 
 fn open_error(path: &Path, error: &io::Error) -> Error {

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
-use twinlock_fs::{Options, Output};
+use twinlock_fs::{Options, Output, is_same_file};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::{Callbacks, Secret};
@@ -17,12 +17,8 @@ pub fn create(
     spared: &[impl AsRef<Path>],
     callbacks: &Callbacks,
 ) -> Result<Output> {
-    refuse_overlap(
-        path.display(),
-        storage(path),
-        None,
-        spared.iter().flat_map(storage),
-    )?;
+    let spared = spared.iter().flat_map(storage);
+    refuse_overlap(path.display(), storage(path), None, spared)?;
     let output = Output::create(path, options)?;
     for warning in output.warnings() {
         callbacks.warn(format_args!("{}: {warning}", path.display()));
@@ -63,16 +59,14 @@ pub fn refuse_overlap(
     name: impl Display,
     existing: Option<File>,
     input: Option<&File>,
-    mut key_files: impl Iterator<Item = File>,
+    key_files: impl IntoIterator<Item = File>,
 ) -> Result {
-    let is_output = |file: &File| {
-        existing
-            .iter()
-            .any(|it| twinlock_fs::is_same_file(it, file))
-    };
+    let is_output = |file: &File| existing.iter().any(|it| is_same_file(it, file));
     let clash = match () {
         () if input.is_some_and(is_output) => "the same file as the input",
-        () if key_files.any(|file| is_output(&file)) => "a key file that this command reads",
+        () if key_files.into_iter().any(|file| is_output(&file)) => {
+            "a key file that this command reads"
+        }
         () => return Ok(()),
     };
     Err(Error::new(ErrorKind::Invalid, format!("{name} is {clash}"))
@@ -82,12 +76,7 @@ pub fn refuse_overlap(
 /// Opens the input of a job that writes `output`, and gives its name too.
 pub(crate) fn open_input(path: &Path, output: &Path) -> Result<(String, File)> {
     let input = crate::read::open(path)?;
-    refuse_overlap(
-        output.display(),
-        storage(output),
-        Some(&input),
-        [].into_iter(),
-    )?;
+    refuse_overlap(output.display(), storage(output), Some(&input), [])?;
     Ok((path.display().to_string(), input))
 }
 

@@ -52,7 +52,7 @@ fn an_expired_ca_issues_nothing_until_it_has_renewed_itself() {
     let warnings = Arc::new(Mutex::new(String::new()));
     let heard = warnings.clone();
     let callbacks = Callbacks::new().on_warning(move |line| heard.lock().unwrap().push_str(line));
-    let ca = Authority::open(at("ca")).unwrap().with_callbacks(callbacks);
+    let ca = Authority::open_with(at("ca"), callbacks).unwrap();
     refused(
         &folder,
         ca.issue(["db"]).save(at("new")),
@@ -185,7 +185,7 @@ fn a_protected_key_is_opened_through_the_callback() {
     let key = Key::default().protected(b"right".to_vec().into());
     Authority::root("Root").key(key).save(at("ca")).unwrap();
     let issue = |callbacks| {
-        let ca = Authority::open(at("ca"))?.with_callbacks(callbacks);
+        let ca = Authority::open_with(at("ca"), callbacks)?;
         ca.issue(["db"]).save(at("new"))
     };
     let typing = |text: &'static [u8]| Callbacks::new().on_passphrase(|_| Ok(text.to_vec().into()));

@@ -22,7 +22,7 @@ use crate::{Tree, parallel};
 
 pub use baseline::{Baseline, BaselineError, Earlier};
 pub use finding::{Algorithm, Finding, Format, Kind, Risk, Role, Verdict};
-pub use report::{Group, Report};
+pub use report::{Group, Report, ascii_json};
 
 /// Enough files that threads seldom wait for each other.
 const BATCH: usize = 16 * 1024;

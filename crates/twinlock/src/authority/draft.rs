@@ -81,11 +81,9 @@ impl<'a> Draft<'a> {
     }
 
     /// How long it is valid from now. It never outlives its CA.
-    pub fn valid_for(self, duration: Duration) -> Self {
-        Self {
-            valid_for: Some(duration),
-            ..self
-        }
+    pub fn valid_for(mut self, duration: Duration) -> Self {
+        self.valid_for = Some(duration);
+        self
     }
 
     /// Makes it a TLS client's certificate instead of a server's.
@@ -94,11 +92,9 @@ impl<'a> Draft<'a> {
     }
 
     /// What it may be used for, and how many levels of CA a CA may have beneath it.
-    pub fn role(self, role: Role) -> Self {
-        Self {
-            role: Some(role),
-            ..self
-        }
+    pub fn role(mut self, role: Role) -> Self {
+        self.role = Some(role);
+        self
     }
 
     /// Lets a CA issue these names. Once it has any, it may issue no others, of any kind.
@@ -113,19 +109,15 @@ impl<'a> Draft<'a> {
     }
 
     /// Certifies the key in `request`. Any names given must be exactly those that it asks for.
-    pub fn request(self, request: Requested) -> Self {
-        Self {
-            request: Some(request),
-            ..self
-        }
+    pub fn request(mut self, request: Requested) -> Self {
+        self.request = Some(request);
+        self
     }
 
     /// Whether the names given are issued, with a warning, though the request asks for others.
-    pub fn override_names(self, overrides_names: bool) -> Self {
-        Self {
-            overrides_names,
-            ..self
-        }
+    pub fn override_names(mut self, overrides_names: bool) -> Self {
+        self.overrides_names = overrides_names;
+        self
     }
 
     /// Sets where a given key's passphrase comes from and warnings go, if not as for the CA.

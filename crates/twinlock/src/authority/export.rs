@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use der::asn1::{AnyRef, BmpString, ObjectIdentifier};
-use der::{Encode, Tag, TagNumber};
+use der::Encode;
+use der::asn1::{BmpString, ObjectIdentifier};
 use pkcs5::pbes2::Parameters;
 use pkcs12::kdf::{Pkcs12KeyType, derive_key_utf8};
 use twinlock_crypto::hash::Hash;
 use twinlock_crypto::{Rng, SystemRng};
 use twinlock_pki::Certificate;
+use twinlock_pki::asn1::{OCTET_STRING, OID, SET, element, sequence, unsigned};
 use twinlock_tls::Identity;
 
 use super::prefix::with_extension;
@@ -23,10 +24,8 @@ const DATA: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.113549.1.7.
 const FRIENDLY_NAME: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.113549.1.9.20");
 const LOCAL_KEY_ID: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.113549.1.9.21");
 const SHA256: ObjectIdentifier = ObjectIdentifier::new_unwrap("2.16.840.1.101.3.4.2.1");
-const EXPLICIT: Tag = Tag::ContextSpecific {
-    constructed: true,
-    number: TagNumber(0),
-};
+const NULL: u8 = 0x05;
+const EXPLICIT: u8 = 0xa0;
 
 /// A certificate, its intermediates and its key, which were found to belong together.
 ///
@@ -81,27 +80,25 @@ impl Bundle {
         let id = Hash::Sha256.digest(&[self.chain[0].as_der()]);
         let name = BmpString::from_utf8(&self.name).ok()?.to_der().ok()?;
         let mut attributes = [
-            typed(FRIENDLY_NAME, Tag::Set, &name)?,
-            typed(LOCAL_KEY_ID, Tag::Set, &octets(&id[..20])?)?,
+            typed(FRIENDLY_NAME, SET, &name),
+            typed(LOCAL_KEY_ID, SET, &octets(&id[..20])),
         ];
         attributes.sort();
-        let attributes = element(Tag::Set, &[&attributes.concat()])?;
+        let attributes = element(SET, &attributes);
 
         let mut certificates = Vec::new();
         for (index, certificate) in self.chain.iter().enumerate() {
-            let der = octets(certificate.as_der())?;
-            let value = typed(pkcs12::PKCS_12_X509_CERT_OID, EXPLICIT, &der)?;
+            let der = octets(certificate.as_der());
+            let value = typed(pkcs12::PKCS_12_X509_CERT_OID, EXPLICIT, &der);
             let attributes = if index == 0 { &attributes[..] } else { &[] };
-            certificates.extend(bag(pkcs12::PKCS_12_CERT_BAG_OID, &value, attributes)?);
+            certificates.extend(bag(pkcs12::PKCS_12_CERT_BAG_OID, &value, attributes));
         }
         let key = self.sealed_key(passphrase, &salt, iv)?;
-        let key = bag(pkcs12::PKCS_12_PKCS8_KEY_BAG_OID, &key, &attributes)?;
-        let safes = sequence(&[
-            &data(&sequence(&[&certificates])?)?,
-            &data(&sequence(&[&key])?)?,
-        ])?;
+        let key = bag(pkcs12::PKCS_12_PKCS8_KEY_BAG_OID, &key, &attributes);
+        let [certificates, key] = [certificates, key].map(|bags| data(&sequence(&[&bags])));
+        let safes = sequence(&[&certificates, &key]);
         let mac = mac_data(passphrase, &mac_salt, &safes)?;
-        sequence(&[&3u8.to_der().ok()?, &data(&safes)?, &mac])
+        Some(sequence(&[&unsigned(3), &data(&safes), &mac]))
     }
 
     /// PKCS#8's EncryptedPrivateKeyInfo.
@@ -110,7 +107,7 @@ impl Bundle {
         let mut buffer = Secret::concat(&[self.key.expose(), &[0; 16]]);
         let sealed = parameters.encrypt_in_place(passphrase, buffer.expose_mut(), self.key.len());
         let scheme = pkcs5::EncryptionScheme::Pbes2(parameters).to_der().ok()?;
-        sequence(&[&scheme, &octets(sealed.ok()?)?])
+        Some(sequence(&[&scheme, &octets(sealed.ok()?)]))
     }
 }
 
@@ -119,36 +116,25 @@ fn mac_data(passphrase: &str, salt: &[u8], safes: &[u8]) -> Option<Vec<u8>> {
     let rounds = ITERATIONS.try_into().ok()?;
     let key = derive_key_utf8::<sha2::Sha256>(passphrase, salt, Pkcs12KeyType::Mac, rounds, 32);
     let tag = Hash::Sha256.hmac(Secret::from(key.ok()?).expose(), &[safes]);
-    let algorithm = sequence(&[&SHA256.to_der().ok()?, &element(Tag::Null, &[])?])?;
-    let digest = sequence(&[&algorithm, &octets(tag.expose())?])?;
-    sequence(&[&digest, &octets(salt)?, &ITERATIONS.to_der().ok()?])
+    let digest = sequence(&[&typed(SHA256, NULL, &[]), &octets(tag.expose())]);
+    let rounds = unsigned(ITERATIONS.into());
+    Some(sequence(&[&digest, &octets(salt), &rounds]))
 }
 
-fn bag(kind: ObjectIdentifier, value: &[u8], attributes: &[u8]) -> Option<Vec<u8>> {
-    sequence(&[
-        &kind.to_der().ok()?,
-        &element(EXPLICIT, &[value])?,
-        attributes,
-    ])
+fn bag(kind: ObjectIdentifier, value: &[u8], attributes: &[u8]) -> Vec<u8> {
+    let (kind, value) = (element(OID, &[kind]), element(EXPLICIT, &[value]));
+    sequence(&[&kind, &value, attributes])
 }
 
 /// A ContentInfo of plain data.
-fn data(content: &[u8]) -> Option<Vec<u8>> {
-    typed(DATA, EXPLICIT, &octets(content)?)
+fn data(content: &[u8]) -> Vec<u8> {
+    typed(DATA, EXPLICIT, &octets(content))
 }
 
-fn typed(kind: ObjectIdentifier, wrapper: Tag, value: &[u8]) -> Option<Vec<u8>> {
-    sequence(&[&kind.to_der().ok()?, &element(wrapper, &[value])?])
+fn typed(kind: ObjectIdentifier, wrapper: u8, value: &[u8]) -> Vec<u8> {
+    sequence(&[&element(OID, &[kind]), &element(wrapper, &[value])])
 }
 
-fn octets(bytes: &[u8]) -> Option<Vec<u8>> {
-    element(Tag::OctetString, &[bytes])
-}
-
-fn sequence(parts: &[&[u8]]) -> Option<Vec<u8>> {
-    element(Tag::Sequence, parts)
-}
-
-fn element(tag: Tag, parts: &[&[u8]]) -> Option<Vec<u8>> {
-    AnyRef::new(tag, &parts.concat()).ok()?.to_der().ok()
+fn octets(bytes: &[u8]) -> Vec<u8> {
+    element(OCTET_STRING, &[bytes])
 }

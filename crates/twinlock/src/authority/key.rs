@@ -8,7 +8,6 @@ use twinlock_fs::Output;
 
 use super::{Prefix, SavedKey};
 use crate::error::Result;
-use crate::read::KEY_FILE;
 use crate::{Callbacks, keys};
 
 pub(super) type Scheme = &'static dyn SignatureScheme;
@@ -57,11 +56,12 @@ impl<'a> Key<'a> {
     }
 
     /// The same, but `choose` is asked, with the file's name, once that is known to be free.
-    pub fn protected_by(self, choose: impl FnOnce(&str) -> Result<Option<Secret>> + 'a) -> Self {
-        Self {
-            protection: Some(Box::new(choose)),
-            ..self
-        }
+    pub fn protected_by(
+        mut self,
+        choose: impl FnOnce(&str) -> Result<Option<Secret>> + 'a,
+    ) -> Self {
+        self.protection = Some(Box::new(choose));
+        self
     }
 
     fn with(source: Source) -> Self {
@@ -95,10 +95,7 @@ impl<'a> Key<'a> {
             Source::New => default,
             Source::NewOf(scheme) => scheme,
             Source::Given(key) => return Ok((key, None)),
-            Source::File(path) => {
-                let key = keys::parse(path.display(), KEY_FILE.read(&path)?.expose(), callbacks);
-                return Ok((key?, None));
-            }
+            Source::File(path) => return Ok((keys::load(&path, callbacks)?, None)),
         };
         let output = prefix.create("key", callbacks)?;
         let path = output.path().to_owned();

@@ -57,6 +57,7 @@ pub use token::{Token, TokenDraft};
 pub use twinlock_pki::record::Issued;
 pub use twinlock_pki::{
     Certificate, Name, Permit, Revocation, RevocationList, RevocationReason, Role, Serial, Time,
+    name_list,
 };
 
 use crate::error::{About, Error, ErrorKind, Result};
@@ -79,9 +80,7 @@ pub const fn days(count: u32) -> Duration {
 
 /// The certificate in a file, which may also hold its issuers and its key.
 pub fn read_certificate(path: impl AsRef<Path>) -> Result<Certificate> {
-    let path = path.as_ref();
-    let chain = file::chain(KEY_FILE.read(path)?.expose());
-    Ok(chain.about(path.display())?.remove(0))
+    Ok(KEY_FILE.parse(path, file::chain)?.remove(0))
 }
 
 /// An open CA. Its key and its record are read when they are first needed.
@@ -114,7 +113,7 @@ impl Authority {
         Self::open_with(prefix, Callbacks::new())
     }
 
-    /// The same, with `callbacks` from the start, as a PKCS#12 file needs for its passphrase.
+    /// The same, with `callbacks` for its passphrase and for warnings.
     pub fn open_with(prefix: impl AsRef<Path>, callbacks: Callbacks) -> Result<Self> {
         let prefix = prefix.as_ref();
         let certificate_path = certificate_file(prefix)?;
@@ -149,20 +148,12 @@ impl Authority {
         })
     }
 
-    /// Sets where the key's passphrase comes from, and where warnings go.
-    #[must_use]
-    pub fn with_callbacks(self, callbacks: Callbacks) -> Self {
-        Self { callbacks, ..self }
-    }
-
     /// Whether revoking and listing may start a record that is missing, as it is for a CA made
     /// by another tool. Issuing always does, with a warning.
     #[must_use]
-    pub fn may_start_record(self, may_start_record: bool) -> Self {
-        Self {
-            may_start_record,
-            ..self
-        }
+    pub fn may_start_record(mut self, may_start_record: bool) -> Self {
+        self.may_start_record = may_start_record;
+        self
     }
 
     /// The CA's own certificate.
@@ -260,11 +251,4 @@ pub(crate) fn lifetime(certificate: &Certificate) -> Duration {
 
 pub(crate) fn after(time: Time, duration: Duration) -> Time {
     Time::from_unix(time.unix().saturating_add(duration.as_secs()))
-}
-
-/// Names with commas between them, for messages.
-#[doc(hidden)]
-pub fn name_list<'a>(names: impl IntoIterator<Item = &'a Name>) -> String {
-    let shown: Vec<_> = names.into_iter().map(ToString::to_string).collect();
-    shown.join(", ")
 }

@@ -121,10 +121,8 @@ pub fn certificate_file(prefix: &Path) -> Result<PathBuf> {
         }
         return Ok(prefix.into());
     }
-    let certificates = |path: &Path| {
-        let content = path.is_file().then(|| KEY_FILE.read(path).ok())??;
-        file::certificates(content.expose()).ok()
-    };
+    let certificates =
+        |path: &Path| (path.is_file()).then(|| KEY_FILE.parse(path, file::certificates).ok())?;
     // A key file may hold its certificate as it was before a renewal.
     let is_key = prefix == with_extension(prefix, "key");
     match certificates(prefix) {

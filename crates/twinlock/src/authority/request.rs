@@ -8,7 +8,7 @@ use twinlock_pki::{Algorithms, PublicKey, Purpose, Request, Template, file};
 use super::key::DEFAULT;
 use super::{Key, Name, Prefix, Role, SavedKey, Time, draft, save_together};
 use crate::Callbacks;
-use crate::error::{About, Result};
+use crate::error::Result;
 use crate::read::KEY_FILE;
 
 /// Writes a request for a certificate to `PREFIX.csr`, so that the private key can stay where it
@@ -41,8 +41,7 @@ pub struct Requested(pub(super) Request);
 impl Requested {
     /// The request in a file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        Self::parse(KEY_FILE.read(path)?.expose()).about(path.display())
+        KEY_FILE.parse(path, Self::parse)
     }
 
     /// The request in a file's content, PEM or DER.

@@ -11,7 +11,6 @@ use super::key::DEFAULT;
 use super::save_together;
 use super::{Authority, Certificate, Draft, Prefix, Time, read_certificate, record, usable};
 use crate::error::{About, Error, ErrorKind, Result};
-use crate::read::KEY_FILE;
 use crate::{Callbacks, keys};
 
 /// A certificate that has been issued and written.
@@ -167,12 +166,12 @@ impl Authority {
 
     /// The intermediate under `prefix`, if this CA signed it and `new` is for another key.
     fn child_at(&self, prefix: &Prefix, new: &Certificate) -> Option<Self> {
-        let old = Self::open(prefix.path("crt")).ok()?;
+        let old = Self::open_with(prefix.path("crt"), self.callbacks.clone()).ok()?;
         let is_child = old.certificate().is_ca()
             && old.certificate().public_key() != new.public_key()
             && self.signer_of(old.certificate()).is_ok()
             && old.record_path.exists();
-        is_child.then(|| old.with_callbacks(self.callbacks.clone()))
+        is_child.then_some(old)
     }
 
     /// The algorithm of the keys that it makes: its own, unless they are for TLS and that is not.
@@ -188,12 +187,9 @@ fn check_pair_stays(prefix: &Prefix, renewed: &Certificate) -> Result {
     let (path, key_path) = (prefix.path("crt"), prefix.path("key"));
     let is_for_another = path.is_file()
         && read_certificate(&path).is_ok_and(|there| there.public_key() != renewed.public_key());
-    let key_fits = || {
-        let file = KEY_FILE.read(&key_path).ok()?;
-        let key = keys::parse("", file.expose(), &Callbacks::new()).ok()?;
-        renewed.check_key(&*key).ok()
-    };
-    if is_for_another && key_path.is_file() && key_fits().is_none() {
+    let key = || keys::load(&key_path, &Callbacks::new());
+    let key_fits = || key().is_ok_and(|key| renewed.check_key(&*key).is_ok());
+    if is_for_another && key_path.is_file() && !key_fits() {
         let cause = format!("{} is not the key of {renewed}", key_path.display());
         return Err(Error::new(ErrorKind::Invalid, cause).with_hint("write to another prefix"));
     }

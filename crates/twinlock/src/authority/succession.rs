@@ -17,7 +17,7 @@ impl Authority {
     /// Completes an intermediate's chain from its root's file. Tokens and serving need that.
     pub fn with_root(mut self, root: impl AsRef<Path>) -> Result<Self> {
         let path = super::certificate_file(root.as_ref())?;
-        let roots = file::certificates(KEY_FILE.read(&path)?.expose()).about(path.display())?;
+        let roots = KEY_FILE.parse(&path, file::certificates)?;
         self.chain = self.chain_to(roots).about(path.display())?;
         self.root_certificate().about(path.display())?;
         Ok(self)
@@ -128,9 +128,9 @@ impl Authority {
         keys.dedup();
         let mut retired = Vec::new();
         for key in keys {
-            let old = match Self::open(self.retired_prefix(&key)) {
+            let old = match Self::open_with(self.retired_prefix(&key), self.callbacks.clone()) {
                 Err(error) if error.kind() == ErrorKind::NoAuthority => continue,
-                old => old?.with_callbacks(self.callbacks.clone()),
+                old => old?,
             };
             let its_key = old.certificate().public_key();
             if its_key.fingerprint().to_string() == key

@@ -1,6 +1,5 @@
 //! One-time tokens, with which a new host gets its first certificate from an online CA.
 
-use std::fmt;
 use std::path::Path;
 use std::time::Duration;
 
@@ -21,13 +20,13 @@ const SECRET_LEN: usize = 43;
 
 /// `twinlock-token-1.ROOT.SECRET`, where `ROOT` is the SHA-256 of the root's certificate.
 /// It is wiped when dropped.
+#[derive(Debug)]
 pub struct Token(Secret);
 
 impl Token {
     /// The token in a file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        Self::parse(KEY_FILE.read(path)?.expose()).about(path.display())
+        KEY_FILE.parse(path, Self::parse)
     }
 
     /// The token in a file's content, where it may be wrapped or quoted.
@@ -47,14 +46,9 @@ impl Token {
                 && rest[..ROOT_LEN].iter().all(u8::is_ascii_hexdigit)
                 && rest.is_ascii()
         };
-        match rest.is_some_and(is_whole) {
-            true => Ok(Self(token)),
-            false => Err(
-                Error::new(ErrorKind::BadToken, "this is not one whole token").with_hint(
-                    format_args!("copy all of it; it starts with twinlock-token"),
-                ),
-            ),
-        }
+        let partial = Error::new(ErrorKind::BadToken, "this is not one whole token")
+            .with_hint("copy all of it; it starts with twinlock-token");
+        (rest.is_some_and(is_whole).then_some(Self(token))).ok_or(partial)
     }
 
     /// Its text, which is a secret until it has been used.
@@ -77,12 +71,6 @@ impl Token {
         Base64UrlUnpadded::encode(random.expose(), rest)
             .map_err(|error| Error::new(ErrorKind::Invalid, error))?;
         Ok(Self(token))
-    }
-}
-
-impl fmt::Debug for Token {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Token(for the root {})", self.root())
     }
 }
 

@@ -109,16 +109,8 @@ impl Identity {
     /// The public keys that new files should go to. Classical keys that are kept beside
     /// a post-quantum one, to open old files, are left out.
     pub fn recipients(&self) -> Result<Vec<Recipient>> {
-        let public = |key: &AnyIdentity| {
-            key.to_recipient()
-                .map(|key| Recipient::found_in(key, &self.path))
-                .about(&self.name)
-        };
-        let mut keys = self
-            .keys()?
-            .iter()
-            .map(public)
-            .collect::<Result<Vec<_>>>()?;
+        let keys = self.keys()?.iter().map(|key| self.public(key));
+        let mut keys = keys.collect::<Result<Vec<_>>>()?;
         if keys.iter().any(|key| key.level() != Level::Classical) {
             keys.retain(|key| key.level() != Level::Classical);
         }
@@ -150,13 +142,10 @@ impl Identity {
             return Err(KeyProblem::Ssh).about(&self.name);
         }
         let public = |key: &AnyIdentity| match key {
-            AnyIdentity::Plugin(_) => Err(KeyProblem::Plugin.into()),
-            _ => key
-                .to_recipient()
-                .map(|key| Recipient::found_in(key, &self.path)),
+            AnyIdentity::Plugin(_) => Err(KeyProblem::Plugin).about(&self.name),
+            _ => self.public(key),
         };
-        let keys: Result<_, Age> = self.keys()?.iter().map(public).collect();
-        keys.about(&self.name)
+        self.keys()?.iter().map(public).collect()
     }
 
     /// The same keys, with their file under `passphrase`. `age -i` reads it too.
@@ -248,6 +237,11 @@ impl Identity {
             Some(Lock::Ssh(key)) => key.may_open(stanzas),
             _ => true,
         }
+    }
+
+    fn public(&self, key: &AnyIdentity) -> Result<Recipient> {
+        let public = key.to_recipient().about(&self.name)?;
+        Ok(Recipient::found_in(public, &self.path))
     }
 
     fn of(key: &PrivateKey) -> Result<Self> {

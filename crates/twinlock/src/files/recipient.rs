@@ -33,13 +33,10 @@ impl Recipient {
 
     /// Every key in a file; at least one.
     pub fn load(path: impl AsRef<Path>) -> Result<Vec<Self>> {
-        let file = read::KEY_FILE.read(path.as_ref())?;
-        let keys = Self::read(file.expose(), &Callbacks::new()).about(path.as_ref().display())?;
+        let keys = read::KEY_FILE.parse(&path, |file| Self::read(file, &Callbacks::new()))?;
         let source = std::path::absolute(path).ok();
-        Ok(keys
-            .into_iter()
-            .map(|key| Self::found_in(key.key, &source))
-            .collect())
+        let found = |key: Self| Self::found_in(key.key, &source);
+        Ok(keys.into_iter().map(found).collect())
     }
 
     /// Every key in a file's content. A plugin's key talks to the user through `callbacks`.

@@ -1,20 +1,20 @@
 //! HPKE's keys, and their files.
 
-use std::fmt;
 use std::path::Path;
 
 use twinlock_crypto::SystemRng;
 use twinlock_crypto::kem::{self, DecapsulationKey, EncapsulationKey};
 use twinlock_keys::{Fingerprint, kem_key};
 
-use crate::error::About;
 use crate::read::KEY_FILE;
 use crate::{Callbacks, Error, ErrorKind, Level, Result, Secret, write};
 
 /// A key that opens messages.
+#[derive(Debug)]
 pub struct PrivateKey(pub(super) Box<dyn DecapsulationKey>);
 
 /// A key to seal messages to.
+#[derive(Debug)]
 pub struct PublicKey(pub(super) Box<dyn EncapsulationKey>);
 
 impl PrivateKey {
@@ -30,7 +30,7 @@ impl PrivateKey {
 
     /// The key in a file, PEM or DER.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        Self::parse(KEY_FILE.read(path.as_ref())?.expose()).about(path.as_ref().display())
+        KEY_FILE.parse(path, |file| Self::parse(file))
     }
 
     /// The key in a file's content.
@@ -68,7 +68,7 @@ impl PrivateKey {
 impl PublicKey {
     /// The key in a file, PEM or DER.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        Self::parse(KEY_FILE.read(path.as_ref())?.expose()).about(path.as_ref().display())
+        KEY_FILE.parse(path, |file| Self::parse(file))
     }
 
     /// The key in a file's content.
@@ -111,18 +111,6 @@ impl PublicKey {
     /// How much longer than its plaintext a message is.
     pub fn overhead(&self) -> usize {
         self.0.info().ciphertext_len + twinlock_crypto::aead::TAG_LEN
-    }
-}
-
-impl fmt::Debug for PrivateKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "PrivateKey({})", self.0.info().name)
-    }
-}
-
-impl fmt::Debug for PublicKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "PublicKey({})", self.algorithm())
     }
 }
 

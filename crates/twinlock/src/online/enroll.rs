@@ -16,7 +16,6 @@ use super::holdings::Trusted;
 use crate::authority::{Certificate, Token, read_certificate, save_together};
 use crate::error::{About, ErrorKind, Result};
 use crate::keys;
-use crate::read::KEY_FILE;
 
 impl Agent {
     /// Turns a token into `PREFIX.key`, `PREFIX.crt`, `PREFIX.ca.crt` and `PREFIX.crl`.
@@ -65,23 +64,17 @@ impl Agent {
         let path = self.prefix.path("pending.key");
         let is_there = twinlock_fs::exists(&path);
         if is_there {
-            let key = keys::parse(
-                path.display(),
-                KEY_FILE.read(&path)?.expose(),
-                &self.callbacks,
-            )?;
+            let key = keys::load(&path, &self.callbacks)?;
             // An attempt that succeeded may have been killed before it removed the file.
             let installed = read_certificate(self.prefix.path("crt"));
             if !installed.is_ok_and(|installed| installed.check_key(&*key).is_ok()) {
                 return Ok((key, false));
             }
         }
-        let (key, options) = (
-            scheme.generate(&mut SystemRng)?,
-            Options::new().private(true),
-        );
+        let key = scheme.generate(&mut SystemRng)?;
+        let options = Options::new().private(true).replace(is_there);
         let content = keys::file_content(&*key, None)?;
-        twinlock_fs::write(&path, content.expose(), options.replace(is_there))?;
+        twinlock_fs::write(&path, content.expose(), options)?;
         Ok((key, true))
     }
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use twinlock_fs::Version;
 use twinlock_pki::{Algorithms, file};
+use twinlock_tls::Lifetime;
 
 use super::Settings;
 use crate::authority::{self, Authority, Certificate, RevocationList, Time};
@@ -116,34 +117,26 @@ fn lists_in(path: &std::path::Path, issuers: &[Certificate]) -> Result<Vec<Revoc
 
 pub(super) fn check_signers(lists: &[RevocationList], issuers: &[Certificate]) -> Result {
     let algorithms = Algorithms::standard();
-    let is_signed =
-        |list: &&RevocationList| issuers.iter().any(|ca| list.is_signed_by(ca, &algorithms));
-    lists
-        .iter()
-        .find(|list| !is_signed(list))
-        .map_or(Ok(()), |list| {
-            let issuer = list.issuer();
-            let cause =
-                format!("the revocation list from \"{issuer}\" is not from a CA of this chain");
-            Err(Error::new(ErrorKind::Invalid, cause).with_hint("check the CA's files"))
-        })
+    for list in lists {
+        if !issuers.iter().any(|ca| list.is_signed_by(ca, &algorithms)) {
+            let list = Lifetime::List(list.clone());
+            let cause = format!("{list} is not from a CA of this chain");
+            return Err(Error::new(ErrorKind::Invalid, cause).with_hint("check the CA's files"));
+        }
+    }
+    Ok(())
 }
 
 /// Of each issuer's lists, one must be current.
 pub(super) fn check_lists_current(lists: &[RevocationList]) -> Result {
     let is_current = |list: &RevocationList| list.next_update() > Some(Time::now());
-    let is_covered = |list: &&RevocationList| {
-        lists
-            .iter()
-            .any(|other| other.issuer() == list.issuer() && is_current(other))
-    };
-    lists
-        .iter()
-        .find(|list| !is_covered(list))
-        .map_or(Ok(()), |list| {
-            let issuer = list.issuer();
+    for issuer in lists.iter().map(RevocationList::issuer) {
+        if !(lists.iter()).any(|list| list.issuer() == issuer && is_current(list)) {
             let cause =
                 format!("the list from \"{issuer}\" has expired, so hosts refuse every chain");
-            Err(Error::new(ErrorKind::Expired, cause).with_hint("give the CA's server a new one"))
-        })
+            let fix = "give the CA's server a new one";
+            return Err(Error::new(ErrorKind::Expired, cause).with_hint(fix));
+        }
+    }
+    Ok(())
 }

@@ -26,20 +26,16 @@ pub(super) fn load(prefix: &Prefix) -> Result<(Identity, Trusted)> {
     let [key, crt, cas, crl] = paths.each_ref().map(|path| path.as_path());
     twinlock_fs::read_together(&[key, crt, cas, crl], || {
         // The next key is written in the clear, so this one must not be under a passphrase.
-        let key = keys::parse(
-            key.display(),
-            KEY_FILE.read(key)?.expose(),
-            &Callbacks::new(),
-        );
+        let key = keys::load(key, &Callbacks::new());
         let key = key.map_err(|error| match error.kind() {
             ErrorKind::PassphraseNeeded => error.with_hint("an agent keeps only keys without one"),
             _ => error,
         })?;
-        let chain = file::chain(KEY_FILE.read(crt)?.expose()).about(crt.display())?;
-        let mut cas = file::certificates(KEY_FILE.read(cas)?.expose()).about(cas.display())?;
+        let chain = KEY_FILE.parse(crt, file::chain)?;
+        let mut cas = KEY_FILE.parse(cas, file::certificates)?;
         cas.sort_by_key(|ca| !ca.is_self_issued());
         let lists = match twinlock_fs::exists(crl) {
-            true => file::revocation_lists(LIST_FILE.read(crl)?.expose()).about(crl.display())?,
+            true => LIST_FILE.parse(crl, file::revocation_lists)?,
             false => Vec::new(),
         };
         Ok((
@@ -149,17 +145,8 @@ fn steps_back(held: &RevocationList, new: &RevocationList, was_kept: bool) -> bo
     let has_followed = !was_kept && new.number() > held.number();
     // A list is dated an hour back.
     let may_have_left = |entry: &Revocation| has_followed && entry.time < new.this_update();
-    let is_listed = |entry: &Revocation| {
-        let entries = new.entries();
-        entries
-            .binary_search_by(|other| other.serial.cmp(&entry.serial))
-            .is_ok()
-    };
-    new.number() < held.number()
-        || held
-            .entries()
-            .iter()
-            .any(|entry| !is_listed(entry) && !may_have_left(entry))
+    let is_lost = |entry: &Revocation| new.find(&entry.serial).is_none() && !may_have_left(entry);
+    new.number() < held.number() || held.entries().iter().any(is_lost)
 }
 
 fn text(blocks: impl Iterator<Item = String>) -> Secret {

@@ -186,18 +186,18 @@ impl Service {
         decide: impl FnOnce(&Remote<'_>, &Requested) -> Result<Certificate>,
     ) -> Result<Certificate, Refusal> {
         let request =
-            Requested::parse(request).map_err(|error| Refusal::Malformed(words(&error)))?;
+            Requested::parse(request).map_err(|error| Refusal::Malformed(format!("{error:#}")))?;
         let edition = self.edition();
         let remote = remote(&edition.generations, edition.handover, &self.settings);
         edition.generations.check_not_revoked().map_err(failed)?;
         remote.signer.check_current(Time::now()).map_err(failed)?;
         decide(&remote, &request).map_err(|error| match error.kind() {
-            ErrorKind::BadToken => Refusal::Unauthorized(words(&error)),
+            ErrorKind::BadToken => Refusal::Unauthorized(format!("{error:#}")),
             ErrorKind::Io | ErrorKind::NoRecord | ErrorKind::BadRecord => {
                 self.is_failing.store(true, Relaxed);
                 failed(error)
             }
-            _ => Refusal::Forbidden(words(&error)),
+            _ => Refusal::Forbidden(format!("{error:#}")),
         })
     }
 }
@@ -226,17 +226,8 @@ impl Ca for Service {
     }
 }
 
-/// The cause and the fix on one line.
-fn words(error: &Error) -> String {
-    let cause = error.to_string();
-    match error.hint().filter(|hint| !cause.ends_with(hint)) {
-        Some(hint) => format!("{cause}; {hint}"),
-        None => cause,
-    }
-}
-
 fn failed(error: Error) -> Refusal {
-    Refusal::Failed(words(&error))
+    Refusal::Failed(format!("{error:#}"))
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -6,7 +6,7 @@ use twinlock_crypto::Error as Crypto;
 use twinlock_crypto::sign::Prehash;
 
 use crate::counted::Counted;
-use crate::{Callbacks, Error, ErrorKind, Level, Result, Secret};
+use crate::{Callbacks, Error, ErrorKind, Level, Result, Secret, read};
 
 /// The most that is held in memory for an algorithm that needs its whole message.
 const WHOLE_LIMIT: usize = 16 << 20;
@@ -29,7 +29,7 @@ impl<'a, R: Read> Input<'a, R> {
                 Ok(0) => return Ok(()),
                 Ok(len) => consume(&buffer.expose()[..len]),
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(self.failed(error)),
+                Err(error) => return Err(read::failure(self.name, error)),
             }
         }
     }
@@ -40,25 +40,13 @@ impl<'a, R: Read> Input<'a, R> {
         Ok(hasher.finish())
     }
 
-    pub(super) fn whole(mut self) -> Result<Secret> {
-        // One allocation, whose pages cost nothing until they are filled.
-        let mut bytes = Vec::with_capacity(WHOLE_LIMIT + 1);
-        let mut limited = self.reader.by_ref().take(WHOLE_LIMIT as u64 + 1);
-        let len = limited.read_to_end(&mut bytes);
-        let bytes = Secret::from(bytes);
-        if len.map_err(|error| self.failed(error))? > WHOLE_LIMIT {
-            let name = self.name;
+    pub(super) fn whole(self) -> Result<Secret> {
+        let name = self.name;
+        read::all(self.reader, None, WHOLE_LIMIT, name)?.ok_or_else(|| {
             let cause =
                 format!("{name} is over 16 MiB, the limit of a bare signature with this algorithm");
-            return Err(Error::new(ErrorKind::TooLarge, cause)
-                .with_hint("use a signature file, or use a composite key"));
-        }
-        Ok(bytes)
-    }
-
-    fn failed(&self, error: io::Error) -> Error {
-        error.downcast().unwrap_or_else(|error| {
-            Error::new(ErrorKind::Io, format!("cannot read {}: {error}", self.name))
+            Error::new(ErrorKind::TooLarge, cause)
+                .with_hint("use a signature file, or use a composite key")
         })
     }
 }

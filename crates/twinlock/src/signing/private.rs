@@ -1,6 +1,6 @@
 //! Private keys.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use super::public::PublicKey;
 use crate::{Callbacks, Error, ErrorKind, Result, Secret, keys, read, write};
 
 /// A private key that signs.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct SigningKey {
     pub(crate) key: Arc<dyn sign::SigningKey>,
     public: PublicKey,
@@ -68,11 +68,9 @@ impl SigningKey {
 
     /// The same key, to be written under `passphrase`.
     #[must_use]
-    pub fn protect(self, passphrase: Secret) -> Self {
-        Self {
-            passphrase: Some(passphrase),
-            ..self
-        }
+    pub fn protect(mut self, passphrase: Secret) -> Self {
+        self.passphrase = Some(passphrase);
+        self
     }
 
     /// The content of its file, which is secret. Only [`SigningKey::protect`] puts a
@@ -101,11 +99,5 @@ impl SigningKey {
             source: None,
             passphrase: None,
         })
-    }
-}
-
-impl fmt::Debug for SigningKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("SigningKey").field(&self.public).finish()
     }
 }

@@ -7,13 +7,14 @@ use std::sync::Arc;
 
 use twinlock_crypto::sign::{self, VerifyingKey};
 use twinlock_keys::{Fingerprint, Text, pem, sign_key};
-use twinlock_pki::{Algorithms, Anchors, Certificate, Purpose, Time, Verifier, file};
+use twinlock_pki::{Algorithms, Certificate, Purpose, Time, Verifier, file};
 
 use crate::error::About;
-use crate::{Callbacks, Error, ErrorKind, Level, Policy, Result, keys, read};
+use crate::read::Whole;
+use crate::{Callbacks, Error, ErrorKind, Level, Policy, Result, keys, read, trust};
 
 /// A signer's public key. It displays as the name of its file.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct PublicKey {
     pub(crate) key: Arc<dyn VerifyingKey>,
     fingerprint: Fingerprint,
@@ -75,7 +76,7 @@ impl PublicKey {
     }
 
     /// The key in a certificate that is valid now, is for code signing, and leads to a CA in
-    /// the file `ca`. Its [level](PublicKey::level) is that of the whole chain.
+    /// the file `ca`, or to the CA with that prefix. Its [level](PublicKey::level) is that of the whole chain.
     ///
     /// With `lists`, it also needs a current revocation list from its issuer.
     pub fn load_certified(
@@ -84,21 +85,13 @@ impl PublicKey {
         lists: &[PathBuf],
         callbacks: &Callbacks,
     ) -> Result<Self> {
-        let (path, ca) = (certificate.as_ref(), ca.as_ref());
-        let anchors = Anchors::read(read::KEY_FILE.read(ca)?.expose()).about(ca.display())?;
-        for problem in anchors.skipped() {
-            callbacks.warn(format_args!("{}: {problem}", ca.display()));
-        }
+        let path = certificate.as_ref();
+        let anchors = trust::anchors(&[ca.as_ref().into()], Whole::read, callbacks)?;
         // The level is judged with the signature, once that is known to be good.
-        let mut verifier =
-            Verifier::trusting(&anchors, Algorithms::standard())?.with_policy(Policy::KeyExchange);
-        for list in lists {
-            let lists = file::revocation_lists(read::LIST_FILE.read(list)?.expose());
-            verifier = lists
-                .and_then(|it| verifier.with_revocation_lists(it))
-                .about(list.display())?;
-        }
-        let given = file::chain(read::KEY_FILE.read(path)?.expose()).about(path.display())?;
+        let verifier = Verifier::trusting(&anchors, Algorithms::standard())?
+            .with_policy(Policy::KeyExchange)
+            .with_revocation_lists(trust::lists(lists, Whole::read)?)?;
+        let given = read::KEY_FILE.parse(path, file::chain)?;
         if given[0].is_ca() {
             let cause = format!("certificate {} is a CA's", given[0]);
             return Err(Error::new(ErrorKind::BadSignature, cause)
@@ -106,14 +99,8 @@ impl PublicKey {
         }
         let chain = verifier.verify(&given[0], &given[1..], Purpose::CodeSigning, Time::now());
         let chain = chain.map_err(|error| Error::beneath(ErrorKind::BadSignature, error))?;
-        for link in chain.links().iter().rev().skip(1) {
-            if !lists.is_empty() && !link.revocation_checked {
-                callbacks.warn(format_args!(
-                    "certificate {} was not checked for revocation: no list from \"{}\" covers it",
-                    link.certificate,
-                    link.certificate.issuer()
-                ));
-            }
+        if !lists.is_empty() {
+            trust::warn_of_unchecked(&chain, callbacks);
         }
         Ok(Self {
             level: chain.level(),
@@ -193,11 +180,5 @@ impl Eq for PublicKey {}
 impl Display for PublicKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.name)
-    }
-}
-
-impl fmt::Debug for PublicKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "PublicKey({} {})", self.algorithm(), self.fingerprint)
     }
 }

@@ -2,15 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use twinlock_pki::{Anchors, Name, file};
+use twinlock_pki::{Anchors, Name};
 use twinlock_tls::{Identity, Provider, Trust};
 
 use super::loaded::Loaded;
 use super::watch::Watch;
 use crate::authority::certificate_file;
 use crate::error::{About, Error, ErrorKind, Result};
-use crate::read::{KEY_FILE, LIST_FILE, Whole};
-use crate::{Callbacks, Policy, Secret, keys};
+use crate::read::{KEY_FILE, Whole};
+use crate::trust::{self, Reader};
+use crate::{Callbacks, Policy, keys};
 
 /// The certificates, keys, CAs and revocation lists of a server or a client.
 #[derive(Clone, Debug, Default)]
@@ -25,8 +26,6 @@ pub struct Files {
     callbacks: Callbacks,
     reader: Option<Reader>,
 }
-
-type Reader = fn(Whole, &Path) -> Result<Secret>;
 
 impl Files {
     /// None yet, under the hybrid policy.
@@ -96,11 +95,11 @@ impl Files {
         let cas = cas.collect::<Result<Vec<_>>>()?;
         let all: Vec<_> = self.paths(&cas).collect();
         twinlock_fs::read_together(&all, || {
-            let trust = self.read_cas(&cas)?;
+            let trust = self.read_trust(&cas)?;
             let identities = self.identities.iter().map(|pair| self.read_identity(pair));
             Ok(Loaded {
                 identities: identities.collect::<Result<_>>()?,
-                trust: self.restrict(trust)?,
+                trust,
                 provider: self.provider.clone(),
                 remarks: Vec::new(),
             })
@@ -133,12 +132,12 @@ impl Files {
         all.map(PathBuf::as_path)
     }
 
-    fn read(&self, whole: Whole, path: &Path) -> Result<Secret> {
-        self.reader.unwrap_or(Whole::read)(whole, path)
+    fn reader(&self) -> Reader {
+        self.reader.unwrap_or(Whole::read)
     }
 
     fn read_identity(&self, [certificate, key]: &[PathBuf; 2]) -> Result<Identity> {
-        let chain = self.read(KEY_FILE, certificate)?;
+        let chain = self.reader()(KEY_FILE, certificate)?;
         // One file for both is opened once, so that its passphrase is asked for once.
         let (chain, file) = if certificate == key {
             let both = keys::unbundle(key.display(), chain.expose(), &self.callbacks)?;
@@ -146,7 +145,7 @@ impl Files {
         } else {
             let name = certificate.display();
             let chain = keys::unbundle_certificates(name, chain.expose(), &self.callbacks)?;
-            (chain, self.read(KEY_FILE, key)?)
+            (chain, self.reader()(KEY_FILE, key)?)
         };
         let pkcs8 = keys::unlock(key.display(), file.expose(), &self.callbacks)?;
         let (certificate, key) = (certificate.display(), key.display());
@@ -154,33 +153,19 @@ impl Files {
             .about(format_args!("{certificate} and {key}"))
     }
 
-    fn read_cas(&self, paths: &[PathBuf]) -> Result<Option<Trust>> {
-        let mut all = self.anchors.clone();
-        for path in paths {
-            let anchors = Anchors::read(self.read(KEY_FILE, path)?.expose());
-            let anchors = anchors.about(path.display())?;
-            for problem in anchors.skipped() {
-                self.callbacks
-                    .warn(format_args!("{}: {problem}", path.display()));
-            }
-            all.get_or_insert_default().add(anchors);
-        }
-        Ok(all.map(Trust::from))
-    }
-
-    /// `trust` with the revocation lists and the allowed names.
-    fn restrict(&self, trust: Option<Trust>) -> Result<Option<Trust>> {
-        let Some(mut trust) = trust else {
+    /// The CAs, with the revocation lists and the allowed names.
+    fn read_trust(&self, cas: &[PathBuf]) -> Result<Option<Trust>> {
+        if cas.is_empty() && self.anchors.is_none() {
             if self.lists.is_empty() && self.allowed.is_empty() {
                 return Ok(None);
             }
             let cause = "without a CA, revocation lists and allowed names would keep nobody out";
             return Err(Error::new(ErrorKind::Usage, cause).with_hint("name the peers' CA"));
-        };
-        for path in &self.lists {
-            let lists = file::revocation_lists(self.read(LIST_FILE, path)?.expose());
-            trust = trust.with_revocation_lists(lists.about(path.display())?);
         }
+        let mut anchors = self.anchors.clone().unwrap_or_default();
+        anchors.add(trust::anchors(cas, self.reader(), &self.callbacks)?);
+        let lists = trust::lists(&self.lists, self.reader())?;
+        let mut trust = Trust::from(anchors).with_revocation_lists(lists);
         for name in &self.allowed {
             trust = trust.with_allowed_names(vec![name.parse::<Name>()?]);
         }

@@ -177,7 +177,9 @@ fn refusals_have_a_kind_and_a_hint_and_name_no_option() {
         (Identity::load("no such file").err(), ErrorKind::NotFound),
     ] {
         let error = error.unwrap();
-        let text = format!("{error} {}", error.hint().unwrap());
+        let (text, hint) = (format!("{error:#}"), error.hint().unwrap());
+        assert!(text.starts_with(&error.to_string()), "{text}");
+        assert_eq!(text.matches(hint).count(), 1, "{text}");
         assert!(
             error.kind() == kind && !text.contains(" -") && !text.contains("(-"),
             "{text}"

@@ -1,6 +1,6 @@
 //! The report as JSON, and the writing of a large document piece by piece.
 
-use std::fmt::{self, Formatter, Write};
+use std::fmt::{self, Formatter};
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -102,14 +102,20 @@ pub(super) fn object(mut members: Vec<(&str, Member<'_>)>, out: &mut Formatter<'
     out.write_str("\n}\n")
 }
 
-/// In ASCII only, since JSON's own escaping lets some terminal controls through.
 fn nested(value: &Value, line_end: &str, out: &mut Formatter<'_>) -> fmt::Result {
-    let text = format!("{value:#}").replace('\n', line_end);
+    out.write_str(&ascii_json(value).replace('\n', line_end))
+}
+
+/// Indented, and in ASCII only, since JSON's own escaping lets some terminal controls through.
+#[doc(hidden)]
+pub fn ascii_json(value: &Value) -> String {
+    let text = format!("{value:#}");
     if text.is_ascii() && !text.contains('\x7f') {
-        return out.write_str(&text);
+        return text;
     }
-    (text.encode_utf16()).try_for_each(|unit| match u8::try_from(unit) {
-        Ok(byte @ ..0x7f) => out.write_char(byte.into()),
-        _ => write!(out, "\\u{unit:04x}"),
-    })
+    let escaped = |unit| match u8::try_from(unit) {
+        Ok(byte @ ..0x7f) => char::from(byte).into(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    text.encode_utf16().map(escaped).collect()
 }

@@ -16,7 +16,7 @@ use twinlock_pki::Time;
 use super::baseline::Changes;
 use super::{Audit, Baseline, Earlier, Finding, Omission, Verdict};
 
-pub use groups::Group;
+pub use {groups::Group, json::ascii_json};
 
 /// An [`Audit`], judged.
 #[derive(Debug)]

@@ -6,7 +6,6 @@ use std::process::ExitCode;
 
 use twinlock::{Error, ErrorKind};
 
-use crate::notes::note;
 use crate::wording::with_options;
 
 pub type Result<T = (), E = Failure> = std::result::Result<T, E>;
@@ -50,7 +49,7 @@ impl Failure {
     pub fn report(self) -> ExitCode {
         twinlock_fs::end_if_signalled();
         for (label, text) in ["error", "hint"].into_iter().zip(self.words()) {
-            note(format_args!("{label}: {}", with_options(text)));
+            note!("{label}: {}", with_options(text));
         }
         ExitCode::from(match self.0.kind() {
             ErrorKind::Usage | ErrorKind::NotAPrefix => 2,

@@ -10,7 +10,7 @@ use twinlock::read::{self, Whole};
 use twinlock_crypto::Secret;
 
 use crate::failure::{About, Failure, Result};
-use crate::progress::{Progress, Switch};
+use crate::progress::Progress;
 use crate::stdio;
 
 /// A named file, or standard input. Reads from a pipe are `Interrupted` while it is silent.
@@ -20,7 +20,7 @@ pub struct Input {
     /// The size of a regular file.
     len: Option<u64>,
     can_stall: bool,
-    progress: Option<Progress>,
+    progress: Progress,
 }
 
 impl Input {
@@ -52,7 +52,7 @@ impl Input {
             file,
             path: path.map(Into::into),
             len,
-            progress: None,
+            progress: Progress::new(len),
         }
     }
 
@@ -75,17 +75,9 @@ impl Input {
         self.len.is_some() && self.path.as_deref().is_some_and(|path| !descriptor(path))
     }
 
-    /// From now on, long reading shows a bar.
-    pub fn show_progress(&mut self) {
-        self.progress_switch().set(true);
-    }
-
-    /// Turns the bar on later, once prompts are over, even if the input has been handed on.
-    pub fn progress_switch(&mut self) -> Switch {
-        let switch = Switch::default();
-        self.progress =
-            Progress::new(self.len, switch.clone()).filter(|_| !self.file.is_terminal());
-        switch
+    /// Its bar, which can be started later, even if the input has been handed on.
+    pub fn progress(&self) -> Progress {
+        self.progress.clone()
     }
 
     /// All of it, or `None` if that is more than `limit` bytes.
@@ -101,8 +93,9 @@ impl Read for Input {
             stdio::wait_briefly(&self.file)?;
         }
         let len = self.file.read(buffer)?;
-        if let Some(progress) = &mut self.progress {
-            progress.advance(len);
+        // What is typed gets no bar.
+        if self.len.is_some() || self.can_stall {
+            self.progress.advance(len);
         }
         Ok(len)
     }
@@ -120,7 +113,7 @@ impl fmt::Display for Input {
 
 /// The whole of a key, certificate, passphrase or configuration file.
 pub fn read_key_file(path: &Path) -> Result<Secret> {
-    read_whole(path, read::KEY_FILE)
+    Ok(read_whole(read::KEY_FILE, path)?)
 }
 
 /// The same, parsed. An error names the file.
@@ -131,10 +124,11 @@ pub fn parse_key_file<T, E: Into<Failure>>(
     parse(read_key_file(path)?.expose()).about(path.display())
 }
 
-pub fn read_whole(path: &Path, whole: Whole) -> Result<Secret> {
+/// How the library is to read a file, so that `-` is standard input.
+pub fn read_whole(whole: Whole, path: &Path) -> twinlock::Result<Secret> {
     let input = Input::open(Some(path))?;
     let (size, name) = (input.len, input.to_string());
-    Ok(whole.read_from(input, size, name)?)
+    whole.read_from(input, size, name)
 }
 
 fn open_failure(path: &Path, error: twinlock::Error) -> Failure {

@@ -1,5 +1,8 @@
 //! The `twinlock` command: arguments, files and messages. It holds no cryptography.
 
+#[macro_use]
+mod notes;
+
 mod as_age;
 mod choice;
 mod commands;
@@ -7,14 +10,12 @@ mod exhaustion;
 mod failure;
 mod identity;
 mod input;
-mod notes;
 mod output;
 mod passphrase;
 mod progress;
 mod prompt;
 mod report;
 mod stdio;
-mod trust;
 mod wording;
 
 use std::process::ExitCode;
@@ -52,7 +53,7 @@ fn main() -> ExitCode {
 fn usage_error(error: &clap::Error) -> ! {
     if let Some(hint) = as_age::hint().filter(|_| error.use_stderr()) {
         report::note("error: the subcommand comes first");
-        report::note(format_args!("hint: {hint}"));
+        note!("hint: {hint}");
         std::process::exit(error.exit_code());
     }
     let plain = |argument: std::ffi::OsString| {

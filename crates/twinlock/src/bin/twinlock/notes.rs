@@ -5,13 +5,23 @@ use std::io::Write;
 
 use twinlock_keys::Printable;
 
+/// `note`, with the arguments of `format!`.
+macro_rules! note {
+    ($($text:tt)+) => { $crate::notes::note(format_args!($($text)+)) };
+}
+
+/// `warn`, likewise.
+macro_rules! warn {
+    ($($text:tt)+) => { $crate::notes::warn(format_args!($($text)+)) };
+}
+
 /// Prints one line on standard error. If that is closed, the job goes on.
 pub fn note(line: impl Display) {
     let _ = std::io::stderr().write_all(format!("{}\n", safe(line)).as_bytes());
 }
 
 pub fn warn(line: impl Display) {
-    note(format_args!("warning: {line}"));
+    note!("warning: {line}");
 }
 
 /// Has the library's warnings printed.

@@ -32,6 +32,15 @@ impl PassphraseSource {
         self.passphrase_file.as_deref()
     }
 
+    /// Its file and these `others`, none of which an output may be.
+    pub fn files_with<'a>(
+        &'a self,
+        others: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Vec<&'a Path> {
+        let others = others.into_iter().map(PathBuf::as_path);
+        others.chain(self.file()).collect()
+    }
+
     /// What the library asks for passphrases, and tells its warnings.
     pub fn callbacks(&self) -> Callbacks {
         let source = self.clone();
@@ -46,6 +55,11 @@ impl PassphraseSource {
             || ask(&format!("Passphrase for {subject}"), &subject),
             |path| self.read(path),
         )
+    }
+
+    /// The one in the file, for commands that never ask.
+    pub fn given(&self) -> Result<Option<Secret>> {
+        self.file().map(|path| self.read(path)).transpose()
     }
 
     /// A passphrase to protect `subject` with. At the terminal it is typed twice.

@@ -6,14 +6,14 @@ use std::io::{self, BufRead, BufReader, Write};
 use twinlock::Secret;
 use twinlock::files::Prompt;
 
-use crate::report::{note, safe, warn};
+use crate::report::safe;
 
 pub struct Terminal;
 
 impl Prompt for Terminal {
     fn show(&self, plugin: &str, message: &str) {
         for line in message.lines() {
-            note(format_args!("age-plugin-{plugin}: {line}"));
+            note!("age-plugin-{plugin}: {line}");
         }
     }
 
@@ -24,9 +24,7 @@ impl Prompt for Terminal {
             false => ask_openly(&question),
         };
         let unasked = |error: &io::Error| {
-            warn(format_args!(
-                "{question}(the terminal could not be asked: {error})"
-            ));
+            warn!("{question}(the terminal could not be asked: {error})");
         };
         Some(answer.inspect_err(unasked).ok()?.into_bytes().into())
     }
@@ -47,9 +45,7 @@ impl Prompt for Terminal {
     }
 
     fn waiting(&self, plugin: &str) {
-        note(format_args!(
-            "waiting for age-plugin-{plugin}; the key may need a touch"
-        ));
+        note!("waiting for age-plugin-{plugin}; the key may need a touch");
     }
 }
 

@@ -1,6 +1,5 @@
 //! Reports on standard output.
 
-use std::fmt::Write as _;
 use std::io::Write;
 
 use serde_json::Value;
@@ -26,14 +25,7 @@ pub fn print_facts(facts: &Facts, json: bool) -> Result {
     })
 }
 
-/// Indented JSON in ASCII only, since JSON's own escaping lets some terminal controls through.
+/// Indented JSON in ASCII, with a final newline.
 pub fn json_text(value: &Value) -> String {
-    let mut text = String::new();
-    for unit in format!("{value:#}\n").encode_utf16() {
-        match u8::try_from(unit) {
-            Ok(byte @ ..0x7f) => text.push(byte.into()),
-            _ => drop(write!(text, "\\u{unit:04x}")),
-        }
-    }
-    text
+    twinlock_migrate::audit::ascii_json(value) + "\n"
 }

@@ -2,6 +2,7 @@
 //!
 //! Their errors nest inside each other and inside log lines, so it works on the finished text.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use twinlock::Policy;
@@ -122,13 +123,9 @@ pub fn with_options(text: impl Display) -> String {
         return text;
     }
     for (theirs, ours) in FIXES {
-        let names = Policy::ALL.map(Policy::name);
-        for name in &names[..if theirs.contains("{}") {
-            names.len()
-        } else {
-            1
-        }] {
-            text = text.replace(&theirs.replace("{}", name), &ours.replace("{}", name));
+        let named = |policy: Policy| [theirs, ours].map(|it| it.replace("{}", policy.name()));
+        for [theirs, ours] in BTreeSet::from(Policy::ALL.map(named)) {
+            text = text.replace(&theirs, &ours);
         }
     }
     text

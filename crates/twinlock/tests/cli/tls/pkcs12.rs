@@ -48,6 +48,10 @@ fn a_ca_signs_from_its_bundle() {
     here.run(&format!("cert issue db {ca} -o db"))
         .ends(0, "record");
     here.run("cert verify --ca ca.crt --name db db.crt").ok();
+    here.run(&format!("cert token web {ca}")).ok();
+    here.run(&format!("cert revoke db.crt {ca}")).ok();
+    let listed = here.run(&format!("cert list {ca}"));
+    assert!(listed.text().contains("revoked"));
     here.write("secret", "let me in\n");
     here.run(&format!("cert issue web {ca} -o web"))
         .ends(1, "the passphrase does not open");

@@ -57,7 +57,7 @@ pub fn run(flags: &Flags) -> Result {
     let plugins = Vec::from_iter(flags.values("j").map(|name| name.display().to_string()));
     let identities = identity::read_all(&identity_files, &plugins, &callbacks)?;
 
-    let mut input = Input::open(input.as_deref())?;
+    let input = Input::open(input.as_deref())?;
     let destination = Destination {
         output: flags.output(),
         force: true,
@@ -70,13 +70,13 @@ pub fn run(flags: &Flags) -> Result {
     let key_files = identity_files.iter().chain(&recipient_files);
     let key_files: Vec<_> = key_files.map(PathBuf::as_path).collect();
     let output = destination.open(content, Some(&input), &key_files)?;
-    let (name, progress) = (input.to_string(), input.progress_switch());
+    let (name, progress) = (input.to_string(), input.progress());
 
     if flags.has("d") {
         let file = Decrypt::with(identities)
             .callbacks(callbacks)
             .unlock(&name, input)?;
-        progress.set(!output.is_terminal());
+        progress.start(!output.is_terminal());
         return output.decrypt(file).map(drop);
     }
     let encrypt = match flags.has("p") {
@@ -85,7 +85,7 @@ pub fn run(flags: &Flags) -> Result {
     };
     let encrypt = encrypt.armor(flags.has("a")).allow_classical(true);
     let prepared = encrypt.callbacks(callbacks).prepare()?;
-    progress.set(!output.is_terminal());
+    progress.start(!output.is_terminal());
     output.encrypt(prepared, &name, input)
 }
 

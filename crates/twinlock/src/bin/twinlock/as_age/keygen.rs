@@ -12,7 +12,7 @@ use crate::failure::{Failure, Result};
 use crate::identity;
 use crate::output::{Content, Destination};
 use crate::passphrase::PassphraseSource;
-use crate::report::{note, warn};
+use crate::report::warn;
 
 pub const SYNTAX: Syntax = Syntax {
     switches: &[&["pq"], &["y"]],
@@ -80,7 +80,7 @@ fn generate(post_quantum: bool, destination: &Destination) -> Result {
     let key = lines.next_back().unwrap_or_default();
     output.put(Secret::concat(&[comments.as_bytes(), key]).expose())?;
     if !to_terminal {
-        note(format_args!("Public key: {public}"));
+        note!("Public key: {public}");
     }
     // Scripts also take the public key from standard error, so only a person is told.
     if public.level() == Level::Classical && io::stderr().is_terminal() {

@@ -11,7 +11,6 @@ use crate::identity;
 use crate::input::Input;
 use crate::output::{Content, Destination};
 use crate::passphrase::PassphraseSource;
-use crate::report::note;
 
 /// Decrypt an age file
 ///
@@ -55,16 +54,10 @@ impl Decrypt {
         let callbacks = self.source.callbacks();
         let given = identity::read_all(&self.identities, &self.plugins, &callbacks)?;
         let signers = verify::read_keys(&self.signed_by)?;
-        let mut input = Input::open(self.input.as_deref())?;
+        let input = Input::open(self.input.as_deref())?;
         let default = default_identity::path().ok().filter(|_| given.is_empty());
-        let key_files: Vec<_> = self
-            .identities
-            .iter()
-            .chain(&default)
-            .chain(&self.signed_by)
-            .map(PathBuf::as_path)
-            .chain(self.source.file())
-            .collect();
+        let keys_read = self.identities.iter().chain(&default);
+        let key_files = self.source.files_with(keys_read.chain(&self.signed_by));
         let output = self
             .destination
             .open(Content::Plaintext, Some(&input), &key_files)?;
@@ -74,18 +67,15 @@ impl Decrypt {
             false => files::Decrypt::with(given),
         };
         if !self.signed_by.is_empty() {
-            let context = self.context.as_deref().unwrap_or_default();
-            decrypt = decrypt.signed_by(verify::rules(signers, context, self.policy));
+            decrypt = decrypt.signed_by(verify::rules(signers, self.context, self.policy));
         }
-        let (name, progress) = (input.to_string(), input.progress_switch());
+        let (name, progress) = (input.to_string(), input.progress());
         let file = decrypt.callbacks(callbacks).unlock(&name, input)?;
-        progress.set(!output.is_terminal());
+        progress.start(!output.is_terminal());
         let decrypted = output.decrypt(file)?;
         if let Some(key) = decrypted.signer {
             let (signer, algorithm, level) = (key.fingerprint(), key.algorithm(), key.level());
-            note(format_args!(
-                "signed by {key}: {signer} ({algorithm}, {level})"
-            ));
+            note!("signed by {key}: {signer} ({algorithm}, {level})");
         }
         Ok(())
     }

@@ -99,13 +99,8 @@ impl Encrypt {
             .default_identity
             .then(default_identity::path)
             .transpose()?;
-        let key_files: Vec<_> = (self.to.files().iter())
-            .chain(&self.identities)
-            .chain(&own)
-            .chain(&self.sign)
-            .map(PathBuf::as_path)
-            .chain(self.source.file())
-            .collect();
+        let keys_read = self.to.files().iter().chain(&self.identities);
+        let key_files = (self.source).files_with(keys_read.chain(&own).chain(&self.sign));
         let content = if self.armor {
             Content::Text
         } else {
@@ -121,7 +116,7 @@ impl Encrypt {
             // It may not have existed when the output was opened.
             self.destination.refuse_overlap(None, &[path])?;
         }
-        let Some(mut input) = input else {
+        let Some(input) = input else {
             let name = format!("the output of {}", self.input[0].display());
             let prepared = self.prepare(keys, &name)?;
             let mut producer = Producer::start(&self.input, !output.is_terminal())?;
@@ -133,7 +128,7 @@ impl Encrypt {
         if input.file().is_terminal() {
             note("Type the text to encrypt, and end it with Ctrl-D.");
         } else if !output.is_terminal() {
-            input.show_progress();
+            input.progress().start(true);
         }
         output.encrypt(prepared, &name, input)
     }
@@ -146,11 +141,11 @@ impl Encrypt {
         };
         let keys = identity.recipients()?;
         for key in &keys {
-            note(format_args!(
+            note!(
                 "encrypting to your default identity {} ({})",
                 path.display(),
                 key.fingerprint()
-            ));
+            );
         }
         Ok(keys)
     }
@@ -172,9 +167,7 @@ impl Encrypt {
         if default_identity::create(&identity, &self.source.callbacks())? {
             let key = identity.recipient()?;
             let (algorithm, level) = (key.algorithm().unwrap_or_default(), key.level());
-            note(format_args!(
-                "created your default identity: {path} ({algorithm}, {level})"
-            ));
+            note!("created your default identity: {path} ({algorithm}, {level})");
             identity::urge_backup();
         }
         Ok(())
@@ -186,8 +179,7 @@ impl Encrypt {
             false => files::Encrypt::to(keys),
         };
         if let Some(path) = &self.sign {
-            let context = self.context.as_deref().unwrap_or_default();
-            encrypt = encrypt.sign(super::sign::with_key(path, &self.source)?.context(context));
+            encrypt = encrypt.sign(super::sign::with_key(path, &self.context, &self.source)?);
         }
         let encrypt = encrypt
             .armor(self.armor)

@@ -55,22 +55,12 @@ pub struct Message {
     aead: Aead,
 
     /// Text that binds the keys to your application
-    #[arg(
-        long,
-        value_name = "TEXT",
-        default_value = "",
-        hide_default_value = true
-    )]
-    info: String,
+    #[arg(long, value_name = "TEXT")]
+    info: Option<String>,
 
     /// Text that is authenticated but not sent
-    #[arg(
-        long,
-        value_name = "TEXT",
-        default_value = "",
-        hide_default_value = true
-    )]
-    aad: String,
+    #[arg(long, value_name = "TEXT")]
+    aad: Option<String>,
 
     /// A pre-shared key of 32 bytes or more: the file's bytes, or its text without line ends
     #[arg(long, value_name = "FILE", requires = "psk_id", value_hint = ValueHint::FilePath)]
@@ -144,10 +134,8 @@ impl Message {
                 id,
             );
         }
-        Ok(options
-            .info(&self.info)
-            .aad(&self.aad)
-            .callbacks(warnings()))
+        let [info, aad] = [&self.info, &self.aad].map(|text| text.as_deref().unwrap_or_default());
+        Ok(options.info(info).aad(aad).callbacks(warnings()))
     }
 
     /// The whole input, and where its result goes.

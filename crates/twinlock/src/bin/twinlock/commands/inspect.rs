@@ -29,8 +29,7 @@ impl Inspect {
     pub fn run(self) -> Result {
         let input = Input::open(self.file.as_deref())?;
         let (name, size) = (input.to_string(), input.size());
-        let passphrase = self.source.file().map(|_| self.source.existing(&name));
-        let passphrase = passphrase.transpose()?;
+        let passphrase = self.source.given()?;
         let passphrase = passphrase.as_ref().map(|it| it.expose());
         let description = twinlock::inspect::reader(input, size, passphrase).about(name)?;
         print_facts(description.facts(), self.json)

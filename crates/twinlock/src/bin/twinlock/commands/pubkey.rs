@@ -13,7 +13,7 @@ use crate::failure::{About, Failure, Result};
 use crate::input::read_key_file;
 use crate::output::{Content, Destination};
 use crate::passphrase::PassphraseSource;
-use crate::report::{note, warn};
+use crate::report::warn;
 
 /// Print the public key of a private key, a certificate or a request
 #[derive(Args)]
@@ -45,7 +45,7 @@ impl Pubkey {
             self.file.unwrap_or("-".into())
         };
         let file = read_key_file(&path)?;
-        let key_files: Vec<_> = self.source.file().into_iter().chain([&*path]).collect();
+        let key_files = self.source.files_with([&path]);
         let content = match self.raw {
             true => Content::Binary("use -o FILE, or leave out --raw"),
             false => Content::Text,
@@ -58,7 +58,7 @@ impl Pubkey {
             false => output.put(text.as_bytes())?,
         }
         for key in keys {
-            note(format_args!("fingerprint: {}", key.fingerprint));
+            note!("fingerprint: {}", key.fingerprint);
         }
         Ok(())
     }

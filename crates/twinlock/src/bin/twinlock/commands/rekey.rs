@@ -1,6 +1,5 @@
 use std::num::NonZero;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 
 use clap::{ArgGroup, Args, ValueHint};
 use serde_json::{Value, json};
@@ -14,7 +13,7 @@ use super::encrypt::recipients::Recipients;
 use crate::failure::{Failure, Result};
 use crate::identity;
 use crate::passphrase::PassphraseSource;
-use crate::progress::{Progress, Switch};
+use crate::progress::Progress;
 use crate::report::{json_text, note, print, safe, warn};
 use crate::wording::with_options;
 
@@ -103,14 +102,9 @@ impl Rekey {
         let tree = (self.exclude.iter()).fold(Tree::new(&self.paths), Tree::exclude);
         let plan = Plan::of(&tree);
         twinlock_fs::clean_up_on_signals()?;
-        let switch = Switch::default();
-        switch.set(true);
-        let progress = Progress::new(Some(plan.bytes()), switch).map(Mutex::new);
-        let report = job.run(&plan, &move |bytes| {
-            if let Some(progress) = &progress {
-                (progress.lock().unwrap_or_else(PoisonError::into_inner)).advance(bytes);
-            }
-        });
+        let progress = Progress::new(Some(plan.bytes()));
+        progress.clone().start(true);
+        let report = job.run(&plan, &move |bytes| progress.advance(bytes));
         let report = report.map_err(|error| {
             Failure::new(error)
                 .hint("no file was changed; --journal FILE puts the journal elsewhere")
@@ -197,14 +191,8 @@ impl Rekey {
             "skipped",
             "failed",
         ];
-        let totals: Vec<_> = statuses
-            .map(|status| {
-                (
-                    status,
-                    outcomes().filter(|it| self.status(it) == status).count(),
-                )
-            })
-            .into_iter()
+        let count = |status| outcomes().filter(|it| self.status(it) == status).count();
+        let totals: Vec<_> = (statuses.into_iter().map(|status| (status, count(status))))
             .chain([("not age files", report.other_files)])
             .filter(|(_, count)| *count > 0)
             .map(|(status, count)| format!("{status}: {count}"))
@@ -214,15 +202,15 @@ impl Rekey {
             .filter(|it| matches!(it, Outcome::Rekeyed { before, after } if after < before))
             .count();
         if narrowed > 0 {
-            warn(format_args!(
+            warn!(
                 "the new list is shorter than that of {narrowed} of the files; check that nobody is left out"
-            ));
+            );
         }
         if report.is_complete() {
             return Ok(());
         }
         if let Some(journal) = &report.journal {
-            note(format_args!("the journal {} is kept", journal.display()));
+            note!("the journal {} is kept", journal.display());
         }
         Err(match self.dry_run {
             true => Failure::new("some files could not be rekeyed")

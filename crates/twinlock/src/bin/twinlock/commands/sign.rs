@@ -8,7 +8,6 @@ use crate::failure::{Failure, Result};
 use crate::input::{Input, read_key_file};
 use crate::output::{Content, Destination, Output};
 use crate::passphrase::PassphraseSource;
-use crate::report::note;
 
 /// Sign a file or stream of any size
 ///
@@ -20,13 +19,8 @@ pub struct Sign {
     key: PathBuf,
 
     /// What the signature is for; it verifies only with the same text
-    #[arg(
-        long,
-        value_name = "TEXT",
-        default_value = "",
-        hide_default_value = true
-    )]
-    context: String,
+    #[arg(long, value_name = "TEXT")]
+    context: Option<String>,
 
     /// Write the algorithm's bare standard signature, for other tools. Composites take
     /// input of any size, other algorithms up to 16 MiB
@@ -49,10 +43,15 @@ pub struct Sign {
 }
 
 /// How to sign with the key at `path`, asking for its passphrase if it has one.
-pub fn with_key(path: &Path, source: &PassphraseSource) -> Result<signing::Sign> {
+pub fn with_key(
+    path: &Path,
+    context: &Option<String>,
+    source: &PassphraseSource,
+) -> Result<signing::Sign> {
     let (file, callbacks) = (read_key_file(path)?, source.callbacks());
     let key = SigningKey::parse_with(path.display(), file.expose(), &callbacks)?;
-    Ok(signing::Sign::with(&key).callbacks(callbacks))
+    let sign = signing::Sign::with(&key).callbacks(callbacks);
+    Ok(sign.context(context.as_deref().unwrap_or_default()))
 }
 
 impl Sign {
@@ -90,7 +89,7 @@ impl Sign {
             let ends = self.open(Some(input), &beside(input))?;
             let name = ends.1.to_string();
             write(&sign, ends)?;
-            note(format_args!("signature: {name}"));
+            note!("signature: {name}");
         }
         Ok(())
     }
@@ -107,12 +106,11 @@ impl Sign {
     }
 
     fn signer(&self) -> Result<signing::Sign> {
-        let sign = with_key(&self.key, &self.source)?;
-        Ok(sign.context(&self.context).bare(self.raw))
+        Ok(with_key(&self.key, &self.context, &self.source)?.bare(self.raw))
     }
 }
 
-fn write(sign: &signing::Sign, (mut input, output): (Input, Output)) -> Result {
-    input.show_progress();
+fn write(sign: &signing::Sign, (input, output): (Input, Output)) -> Result {
+    input.progress().start(true);
     output.put(&sign.named_stream(&input.to_string(), input)?.to_bytes())
 }

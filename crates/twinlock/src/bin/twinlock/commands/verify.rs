@@ -11,7 +11,7 @@ use crate::choice::policies;
 use crate::failure::{Failure, Result};
 use crate::input::{Input, read_key_file};
 use crate::notes::warnings;
-use crate::report::{note, print_facts};
+use crate::report::print_facts;
 
 /// Check a file or stream against its signature
 #[derive(Args)]
@@ -37,13 +37,8 @@ pub struct Verify {
     signature: PathBuf,
 
     /// The text that the signer gave as --context
-    #[arg(
-        long,
-        value_name = "TEXT",
-        default_value = "",
-        hide_default_value = true
-    )]
-    context: String,
+    #[arg(long, value_name = "TEXT")]
+    context: Option<String>,
 
     /// The signature is a bare standard one, from `sign --raw` or another tool
     #[arg(long)]
@@ -63,18 +58,7 @@ impl Verify {
         let callbacks = warnings();
         let keys = match (&self.ca, &self.key[..]) {
             (None, paths) => read_keys(paths)?,
-            (Some(ca), [certificate]) => {
-                // As for `cert`, the CA's prefix will do.
-                let ca = Some(ca.with_added_extension("crt"))
-                    .filter(|it| !ca.is_file() && it.exists())
-                    .unwrap_or(ca.clone());
-                vec![PublicKey::load_certified(
-                    certificate,
-                    ca,
-                    &self.crl,
-                    &callbacks,
-                )?]
-            }
+            (Some(ca), [file]) => vec![PublicKey::load_certified(file, ca, &self.crl, &callbacks)?],
             (Some(_), _) => {
                 return Err(Failure::usage("--ca checks one certificate").hint("give -k once"));
             }
@@ -82,9 +66,9 @@ impl Verify {
         let is_choice = keys.len() > 1 || self.ca.is_some();
         let file = read_key_file(&self.signature)?;
         let signature = Signature::read(self.signature.display(), file.expose(), self.raw)?;
-        let mut input = Input::open(self.input.as_deref())?;
-        input.show_progress();
-        let verify = rules(keys, &self.context, self.policy).callbacks(callbacks);
+        let input = Input::open(self.input.as_deref())?;
+        input.progress().start(true);
+        let verify = rules(keys, self.context, self.policy).callbacks(callbacks);
         let signer = verify.named_stream(&input.to_string(), input, &signature)?;
 
         let mut report = Facts::new()
@@ -113,14 +97,18 @@ pub fn read_keys(paths: &[PathBuf]) -> Result<Vec<PublicKey>> {
         )?);
     }
     for leaf in keys.iter().filter_map(PublicKey::certificate) {
-        note(format_args!(
+        note!(
             "using the key in certificate {leaf}; `twinlock cert verify` checks the certificate itself"
-        ));
+        );
     }
     Ok(keys)
 }
 
-pub fn rules(keys: Vec<PublicKey>, context: &str, policy: Option<Policy>) -> signing::Verify {
-    let verify = signing::Verify::by(keys).context(context);
+pub fn rules(
+    keys: Vec<PublicKey>,
+    context: Option<String>,
+    policy: Option<Policy>,
+) -> signing::Verify {
+    let verify = signing::Verify::by(keys).context(context.unwrap_or_default());
     policy.into_iter().fold(verify, signing::Verify::policy)
 }

@@ -10,7 +10,7 @@ use twinlock_keys::Fingerprint;
 
 use super::{Content, Destination, Output, finish_together};
 use crate::failure::Result;
-use crate::report::{note, warn};
+use crate::report::warn;
 
 /// Both names, checked before there is a key to lose or a passphrase to type.
 pub struct KeyPairOutput {
@@ -56,13 +56,11 @@ impl KeyPairOutput {
             output.write_all(bytes).map_err(twinlock::Error::from)?;
         }
         finish_together(once(self.private).chain(self.public))?;
-        note(format_args!(
-            "private key: {private_name} ({summary}, {level})"
-        ));
+        note!("private key: {private_name} ({summary}, {level})");
         if let Some(name) = public_name {
-            note(format_args!("public key:  {name}"));
+            note!("public key:  {name}");
         }
-        note(format_args!("fingerprint: {fingerprint}"));
+        note!("fingerprint: {fingerprint}");
         if level == Level::Classical {
             warn("this key is classical: a quantum computer could break it");
         }

@@ -80,11 +80,7 @@ impl Audit {
         let (paths, endpoints) = self.network.sort(&self.paths)?;
         let page = self.page()?;
         let baseline = self.baseline.as_deref().map(baseline).transpose()?;
-        let passphrase = self
-            .source
-            .file()
-            .map(|_| self.source.existing("the audit"));
-        let passphrase = passphrase.transpose()?;
+        let passphrase = self.source.given()?;
 
         let tree = (self.exclude.iter()).fold(Tree::new(&paths), Tree::exclude);
         let mut audit = inspect::audit_with(&tree, passphrase.as_ref(), &Callbacks::new())?;
@@ -114,13 +110,8 @@ impl Audit {
             return Err(Failure::usage("standard output cannot take two reports")
                 .hint("name a file for --html"));
         }
-        let inputs = (self
-            .paths
-            .iter()
-            .chain(&self.baseline)
-            .chain(&self.network.endpoints))
-        .map(PathBuf::as_path);
-        let inputs: Vec<_> = inputs.chain(self.source.file()).collect();
+        let inputs = self.paths.iter().chain(&self.baseline);
+        let inputs = (self.source).files_with(inputs.chain(&self.network.endpoints));
         let open = |path: &PathBuf| {
             let (output, force) = (Some(path.clone()), self.force);
             let page = Destination { output, force }.open(Content::Text, None, &inputs)?;

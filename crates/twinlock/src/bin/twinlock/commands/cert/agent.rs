@@ -16,7 +16,7 @@ use super::summary::{describe, warn_if_classical};
 use crate::choice::policies;
 use crate::failure::{About, Failure, Result};
 use crate::input::read_key_file;
-use crate::report::{note, warn};
+use crate::notes::warnings;
 
 /// A command that hangs must not stop renewal.
 const COMMAND_TIME: Duration = Duration::from_secs(60);
@@ -88,7 +88,7 @@ impl Enroll {
         let prefix = self.prefix.sparing([path])?;
         let certificate = online::Agent::new(prefix.clone(), self.server)
             .with_policy(self.demands.policy)
-            .with_callbacks(Callbacks::new().on_warning(|warning| warn(warning)))
+            .with_callbacks(warnings())
             .enroll(&token)?;
         for (label, end) in [
             ("private key:", "key"),
@@ -96,7 +96,7 @@ impl Enroll {
             ("revocations:", "crl"),
             ("certificate:", "crt"),
         ] {
-            note(format_args!("{label} {}", prefix.path(end).display()));
+            note!("{label} {}", prefix.path(end).display());
         }
         describe(&certificate);
         warn_if_classical(certificate.level());
@@ -142,7 +142,7 @@ impl Agent {
 }
 
 fn say(text: impl std::fmt::Display) {
-    note(format_args!("{} {text}", Time::now()));
+    note!("{} {text}", Time::now());
 }
 
 fn report(refreshed: &Refreshed) {

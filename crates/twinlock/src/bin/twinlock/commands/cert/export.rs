@@ -31,11 +31,8 @@ pub struct Export {
 
 impl Export {
     pub fn run(self) -> Result {
-        let [crt, key] = ["crt", "key"].map(|end| Prefix::new(&self.prefix).path(end));
-        let inputs: Vec<_> = [&*crt, &*key]
-            .into_iter()
-            .chain(self.source.file())
-            .collect();
+        let pair = ["crt", "key"].map(|end| Prefix::new(&self.prefix).path(end));
+        let inputs = self.source.files_with(&pair);
         let output = self.destination.open(Content::PrivateKey, None, &inputs)?;
         let bundle = Bundle::load(&self.prefix, &self.source.callbacks())?;
         let passphrase = self.source.choose(&output)?;

@@ -1,23 +1,22 @@
 //! `cert ca`, `issue` and `request`.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use clap::{Args, ValueHint};
 use twinlock::authority::{self, Authority, Draft, Name, Permit, Requested, Role, name_list};
 
 use super::files::{self, Prefix};
 use super::key::{self, KeyOptions};
-use super::life::{days, duration};
+use super::life::Life;
 use super::summary::{name_key, summarise, warn_if_classical};
 use crate::failure::Result;
-use crate::report::note;
 
 /// Make a root CA, or with --ca an intermediate one
 ///
 /// It writes PREFIX.crt, PREFIX.key and PREFIX.record, the CA's record of what it issues
 /// and revokes. Keep the three together, and give out only PREFIX.crt.
 #[derive(Args)]
+#[command(mut_arg("days", |arg| arg.help("How long it is valid [default: 3650 for a root, 1825 for an intermediate]")))]
 pub struct Ca {
     /// What to call it, such as "Example CA"
     name: String,
@@ -26,13 +25,8 @@ pub struct Ca {
     #[arg(long, value_name = "PREFIX", value_hint = ValueHint::FilePath)]
     ca: Option<PathBuf>,
 
-    /// How long it is valid [default: 3650 for a root, 1825 for an intermediate]
-    #[arg(long, value_name = "N", value_parser = days())]
-    days: Option<u32>,
-
-    /// The same as a duration, such as 8h: a number with s, m, h or d
-    #[arg(long, value_name = "DURATION", value_parser = duration, conflicts_with = "days")]
-    valid_for: Option<Duration>,
+    #[command(flatten)]
+    life: Life,
 
     /// How many levels of CA it may have beneath it [default: any for a root, 0 for an intermediate]
     #[arg(long, value_name = "N")]
@@ -57,6 +51,7 @@ pub struct Ca {
 ///
 /// It writes PREFIX.crt, with any intermediates, and a new key in PREFIX.key.
 #[derive(Args)]
+#[command(mut_arg("days", |arg| arg.help("How long it is valid; never beyond the CA").default_value("365")))]
 pub struct Issue {
     /// Host names, wildcards, IP addresses, URIs or e-mail addresses
     #[arg(value_name = "NAME", required_unless_present = "csr")]
@@ -73,13 +68,8 @@ pub struct Issue {
     #[arg(long, conflicts_with_all = ["client", "server"])]
     code_signing: bool,
 
-    /// How long it is valid; never beyond the CA
-    #[arg(long, value_name = "N", value_parser = days(), default_value_t = 365)]
-    days: u32,
-
-    /// The same as a duration, such as 8h: a number with s, m, h or d
-    #[arg(long, value_name = "DURATION", value_parser = duration, conflicts_with = "days")]
-    valid_for: Option<Duration>,
+    #[command(flatten)]
+    life: Life,
 
     /// Certify the key in this request. Any NAMEs must be exactly those that it asks for
     #[arg(long, value_name = "FILE", conflicts_with_all = key::OPTIONS)]
@@ -148,9 +138,7 @@ impl Ca {
             Some(parent) => parent.intermediate(&self.name),
             None => Authority::root(&self.name).with_callbacks(self.key.source.callbacks()),
         };
-        if let Some(life) = self.valid_for.or(self.days.map(authority::days)) {
-            draft = draft.valid_for(life);
-        }
+        draft = self.life.given().into_iter().fold(draft, Draft::valid_for);
         if let path_len @ Some(_) = self.path_len {
             draft = draft.role(Role::Authority { path_len });
         }
@@ -169,7 +157,7 @@ impl Issue {
         let request = self.csr.as_deref().map(files::request).transpose()?;
         let ca = Authority::open_with(&self.ca, self.key.source.callbacks())?;
         let mut draft = ca.issue(self.names).override_names(self.override_names);
-        draft = draft.valid_for(self.valid_for.unwrap_or(authority::days(self.days)));
+        draft = self.life.given().into_iter().fold(draft, Draft::valid_for);
         let signer = self.code_signing.then_some(Role::CodeSigning);
         if let Some(role) = self.ends.role().or(signer) {
             draft = draft.role(role);
@@ -210,9 +198,9 @@ impl MakeRequest {
         let (key, names) = (request.unverified_key(), name_list(request.names()));
         let algorithm = key.algorithm();
         let level = twinlock::Level::name_of(algorithm.level);
-        note(format_args!("request:     {file} ({algorithm}, {level})"));
-        note(format_args!("names:       {names}"));
-        note(format_args!("fingerprint: {}", key.fingerprint()));
+        note!("request:     {file} ({algorithm}, {level})");
+        note!("names:       {names}");
+        note!("fingerprint: {}", key.fingerprint());
         warn_if_classical(algorithm.level);
         Ok(())
     }

@@ -42,12 +42,7 @@ pub struct KeyOptions {
 impl KeyOptions {
     /// The files that these options read.
     pub fn paths(&self) -> Vec<&Path> {
-        let paths = [
-            self.key.as_deref(),
-            self.new_passphrase_file.as_deref(),
-            self.source.file(),
-        ];
-        paths.into_iter().flatten().collect()
+        (self.source).files_with(self.key.iter().chain(&self.new_passphrase_file))
     }
 
     /// The key for `ca` to certify.

@@ -6,9 +6,21 @@ use twinlock::authority;
 
 const MOST_DAYS: u32 = 36_500;
 
-/// For `--days`.
-pub fn days() -> impl clap::builder::TypedValueParser<Value = u32> {
-    clap::value_parser!(u32).range(1..=i64::from(MOST_DAYS))
+/// Each command says what `--days` is for, and what its default is.
+#[derive(clap::Args)]
+pub struct Life {
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MOST_DAYS)))]
+    days: Option<u32>,
+
+    /// The same as a duration, such as 8h: a number with s, m, h or d
+    #[arg(long, value_name = "DURATION", value_parser = duration, conflicts_with = "days")]
+    valid_for: Option<Duration>,
+}
+
+impl Life {
+    pub fn given(&self) -> Option<Duration> {
+        self.valid_for.or(self.days.map(authority::days))
+    }
 }
 
 /// A number with `s`, `m`, `h` or `d`.

@@ -1,13 +1,12 @@
 //! `cert renew`.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use clap::{Args, ValueHint};
-use twinlock::authority::{self, Authority};
+use twinlock::authority::{Authority, Draft};
 
 use super::files::{self, Prefix};
-use super::life::{days, duration};
+use super::life::Life;
 use super::summary::summarise;
 use crate::failure::Result;
 use crate::passphrase::PassphraseSource;
@@ -16,6 +15,7 @@ use crate::passphrase::PassphraseSource;
 ///
 /// It writes PREFIX.crt. A root renews itself, and what it has issued stays valid.
 #[derive(Args)]
+#[command(mut_arg("days", |arg| arg.help("How long it is valid from now [default: as long as the old one was]")))]
 pub struct Renew {
     /// The certificate, which may have expired
     #[arg(value_name = "CERT", value_hint = ValueHint::FilePath)]
@@ -25,13 +25,8 @@ pub struct Renew {
     #[arg(long, value_name = "PREFIX", value_hint = ValueHint::FilePath)]
     ca: PathBuf,
 
-    /// How long it is valid from now [default: as long as the old one was]
-    #[arg(long, value_name = "N", value_parser = days())]
-    days: Option<u32>,
-
-    /// The same as a duration, such as 8h: a number with s, m, h or d
-    #[arg(long, value_name = "DURATION", value_parser = duration, conflicts_with = "days")]
-    valid_for: Option<Duration>,
+    #[command(flatten)]
+    life: Life,
 
     #[command(flatten)]
     source: PassphraseSource,
@@ -44,10 +39,7 @@ impl Renew {
     pub fn run(self) -> Result {
         let old = files::certificate(&self.certificate)?;
         let ca = Authority::open_with(&self.ca, self.source.callbacks())?;
-        let mut draft = ca.renew(&old);
-        if let Some(life) = self.valid_for.or(self.days.map(authority::days)) {
-            draft = draft.valid_for(life);
-        }
+        let draft = (self.life.given().into_iter()).fold(ca.renew(&old), Draft::valid_for);
         summarise(&draft.save(self.prefix.sparing(self.source.file())?)?);
         Ok(())
     }

@@ -8,7 +8,6 @@ use twinlock::authority::Authority;
 use super::summary::name_retired;
 use crate::failure::Result;
 use crate::passphrase::PassphraseSource;
-use crate::report::note;
 
 /// Put a new intermediate CA in an old one's place, keeping the record
 ///
@@ -35,10 +34,8 @@ impl Replace {
         let new = Authority::open_with(&self.new, self.source.callbacks())?;
         name_retired(&old.replace_with(&new)?);
         let (prefix, copied) = (self.ca.display(), self.new.display());
-        note(format_args!("{prefix} is {}", new.certificate()));
-        note(format_args!(
-            "Delete the files of {copied}, which have been copied."
-        ));
+        note!("{prefix} is {}", new.certificate());
+        note!("Delete the files of {copied}, which have been copied.");
         Ok(())
     }
 }

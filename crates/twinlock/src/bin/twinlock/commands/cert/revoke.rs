@@ -1,19 +1,18 @@
 //! `cert revoke`, `crl` and `list`: the commands of the CA's record.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use clap::{Args, ValueHint};
-use twinlock::authority::{self, Authority, Entry, Name, RevocationReason, Serial};
+use twinlock::authority::{Authority, Entry, Name, RevocationReason, Serial};
 use twinlock::inspect::Facts;
 
 use super::files;
-use super::life::{days, duration};
+use super::life::Life;
 use crate::choice::one_of;
 use crate::failure::Result;
 use crate::output::{Content, Destination};
 use crate::passphrase::PassphraseSource;
-use crate::report::{note, print_facts, warn};
+use crate::report::print_facts;
 
 /// The CA whose record is used.
 #[derive(Args)]
@@ -25,6 +24,9 @@ struct Keeper {
     /// Start PREFIX.record if it is missing, as it is for a CA made by another tool
     #[arg(long)]
     new_record: bool,
+
+    #[command(flatten)]
+    source: PassphraseSource,
 }
 
 /// Revoke a certificate
@@ -56,30 +58,19 @@ pub struct Revoke {
 
     #[command(flatten)]
     keeper: Keeper,
-
-    // Revoking needs no key, but a script may give every `cert` command the same CA options.
-    #[arg(long = "passphrase-file", hide = true)]
-    _passphrase_file: Option<PathBuf>,
 }
 
 /// Make a revocation list of everything that the CA has revoked
 ///
 /// Verifiers refuse a list that has expired, so make a new one before then.
 #[derive(Args)]
+#[command(mut_arg("days", |arg| arg.help("How long the list is valid").default_value("30")))]
 pub struct Crl {
     #[command(flatten)]
     keeper: Keeper,
 
-    /// How long the list is valid
-    #[arg(long, value_name = "N", value_parser = days(), default_value_t = 30)]
-    days: u32,
-
-    /// The same as a duration, such as 8h: a number with s, m, h or d
-    #[arg(long, value_name = "DURATION", value_parser = duration, conflicts_with = "days")]
-    valid_for: Option<Duration>,
-
     #[command(flatten)]
-    source: PassphraseSource,
+    life: Life,
 
     #[command(flatten)]
     destination: Destination,
@@ -97,15 +88,15 @@ pub struct List {
 }
 
 impl Keeper {
-    fn open(&self, source: &PassphraseSource) -> Result<Authority> {
-        let ca = Authority::open_with(&self.ca, source.callbacks())?;
+    fn open(&self) -> Result<Authority> {
+        let ca = Authority::open_with(&self.ca, self.source.callbacks())?;
         Ok(ca.may_start_record(self.new_record))
     }
 }
 
 impl Revoke {
     pub fn run(self) -> Result {
-        let ca = self.keeper.open(&PassphraseSource::default())?;
+        let ca = self.keeper.open()?;
         let revoked = match (self.serial, self.name) {
             (Some(serial), _) => ca.revoke_serial(&serial, self.reason)?,
             (_, Some(name)) => ca.revoke_name(name, self.reason)?,
@@ -125,50 +116,41 @@ impl Revoke {
             ),
         ] {
             for it in certificates {
-                note(format_args!(
-                    "{verb}: {} (serial {}){why}",
-                    it.names, it.serial
-                ));
+                note!("{verb}: {} (serial {}){why}", it.names, it.serial);
             }
         }
         if revoked.tokens > 0 {
-            note(format_args!("tokens cancelled: {}", revoked.tokens));
+            note!("tokens cancelled: {}", revoked.tokens);
         }
         for other in revoked.still_valid {
-            warn(format_args!(
+            warn!(
                 "serial {} has the same key and is still valid",
                 other.serial
-            ));
+            );
         }
-        note(format_args!(
+        note!(
             "It takes effect where a new list is installed; make one with `twinlock cert crl --ca {}`.",
             self.keeper.ca.display()
-        ));
+        );
         Ok(())
     }
 }
 
 impl Crl {
     pub fn run(self) -> Result {
-        let ca = self.keeper.open(&self.source)?;
-        let keep: Vec<_> = ca.paths().into_iter().chain(self.source.file()).collect();
+        let ca = self.keeper.open()?;
+        let keep = Vec::from_iter(ca.paths().into_iter().chain(self.keeper.source.file()));
         let output = self.destination.open(Content::Text, None, &keep)?;
         self.destination
             .path()
             .map_or(Ok(()), |path| ca.check_list_file(path))?;
         let name = output.to_string();
-        let list = ca.publish_revocation_list(
-            self.valid_for.unwrap_or(authority::days(self.days)),
-            |pem| Ok(output.put(pem.as_bytes())?),
-        )?;
+        let life = self.life.given().unwrap_or_default();
+        let list = ca.publish_revocation_list(life, |pem| Ok(output.put(pem.as_bytes())?))?;
         let (number, count) = (list.number().unwrap_or_default(), list.entries().len());
-        note(format_args!(
-            "revocation list: {name} (number {number}, {count} revoked)"
-        ));
+        note!("revocation list: {name} (number {number}, {count} revoked)");
         if let Some(expiry) = list.next_update() {
-            note(format_args!(
-                "expires:         {expiry}; replace it before then"
-            ));
+            note!("expires:         {expiry}; replace it before then");
         }
         Ok(())
     }
@@ -186,7 +168,7 @@ impl List {
                 .with("revoked_at", revocation.map(|entry| entry.time.to_string()))
                 .with("reason", revocation.map(|entry| entry.reason.name()))
         };
-        let entries = self.keeper.open(&PassphraseSource::default())?.list()?;
+        let entries = self.keeper.open()?.list()?;
         let report = Facts::new().with_list("certificates", entries.into_iter().map(describe));
         print_facts(&report, self.json)
     }

@@ -12,16 +12,13 @@ pub fn name_key(key: &SavedKey) {
         true => " (under a passphrase)",
         false => "",
     };
-    note(format_args!(
-        "private key: {}{protection}",
-        key.path.display()
-    ));
+    note!("private key: {}{protection}", key.path.display());
 }
 
 pub fn summarise(saved: &Saved) {
     saved.key.iter().for_each(name_key);
     if let Some(record) = &saved.record {
-        note(format_args!("record:      {}", record.display()));
+        note!("record:      {}", record.display());
     }
     saved
         .retired
@@ -29,10 +26,10 @@ pub fn summarise(saved: &Saved) {
         .inspect(|prefix| name_retired(prefix));
     let (file, certificate) = (saved.path.display(), &saved.certificate);
     let algorithm = certificate.public_key().algorithm();
-    note(format_args!(
+    note!(
         "certificate: {file} ({algorithm} key, {} chain)",
         Level::name_of(saved.level)
-    ));
+    );
     describe(certificate);
     if saved.is_cut_short {
         warn("it ends earlier than asked, because it may not outlive its CA");
@@ -44,28 +41,25 @@ pub fn summarise(saved: &Saved) {
 pub fn describe(certificate: &Certificate) {
     const CODE_SIGNING: &str = "1.3.6.1.5.5.7.3.3";
     match (certificate.is_ca(), certificate.purposes()) {
-        (true, _) => note(format_args!("CA:          {}", certificate.subject())),
+        (true, _) => note!("CA:          {}", certificate.subject()),
         (false, purposes) => {
-            note(format_args!(
-                "names:       {}",
-                name_list(certificate.names())
-            ));
+            note!("names:       {}", name_list(certificate.names()));
             match purposes.as_deref() {
                 Some([only]) if only == CODE_SIGNING => note("for:         code signing"),
-                Some(ends) => note(format_args!("for:         TLS {}", ends.join(" and "))),
+                Some(ends) => note!("for:         TLS {}", ends.join(" and ")),
                 None => {}
             }
         }
     }
-    note(format_args!("serial:      {}", certificate.serial()));
-    note(format_args!("expires:     {}", certificate.not_after()));
+    note!("serial:      {}", certificate.serial());
+    note!("expires:     {}", certificate.not_after());
 }
 
 pub fn name_retired(prefix: &Path) {
-    note(format_args!(
+    note!(
         "retired:     {}.crt and .key, which sign lists for what the old CA issued",
         prefix.display()
-    ));
+    );
 }
 
 pub fn warn_if_classical(level: Option<Level>) {

@@ -9,7 +9,8 @@ use twinlock::authority::{Authority, Name, Role, name_list};
 use super::issue::Ends;
 use super::life::duration;
 use crate::failure::Result;
-use crate::report::{note, print};
+use crate::passphrase::PassphraseSource;
+use crate::report::print;
 
 /// Make a one-time token, with which a host enrolls at `cert serve`
 ///
@@ -39,14 +40,15 @@ pub struct Token {
     #[arg(long, value_name = "DURATION", value_parser = duration, default_value = "1h")]
     expires_in: Duration,
 
-    // A token needs no key, but a script may give every `cert` command the same CA options.
-    #[arg(long = "passphrase-file", hide = true)]
-    _passphrase_file: Option<PathBuf>,
+    #[command(flatten)]
+    source: PassphraseSource,
 }
 
 impl Token {
     pub fn run(self) -> Result {
-        let ca = Authority::open(&self.ca)?;
+        // A token needs no key, so nobody is asked for its passphrase.
+        let callbacks = self.source.file().map(|_| self.source.callbacks());
+        let ca = Authority::open_with(&self.ca, callbacks.unwrap_or_default())?;
         let ca = self.root.iter().try_fold(ca, Authority::with_root)?;
         let names = name_list(&self.names);
         let (token, expires) = ca
@@ -56,7 +58,7 @@ impl Token {
             .expires_in(self.expires_in)
             .create()?;
         print(token.expose()).and_then(|()| print("\n"))?;
-        note(format_args!("token for {names}; use it once, by {expires}"));
+        note!("token for {names}; use it once, by {expires}");
         Ok(())
     }
 }

@@ -4,16 +4,15 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
 use twinlock::inspect::Facts;
-use twinlock::keys;
+use twinlock::{keys, trust};
 use twinlock_crypto::Policy;
 use twinlock_pki::{Algorithms, Chain, Fault, Link, Name, Purpose, Time, Verifier, file};
 
 use crate::choice::policies;
 use crate::failure::{About, Failure, Result};
-use crate::input::read_key_file;
+use crate::input::{read_key_file, read_whole};
 use crate::passphrase::PassphraseSource;
-use crate::report::{print_facts, warn};
-use crate::trust;
+use crate::report::print_facts;
 use crate::wording::with_options;
 
 /// Check a certificate's chain, and that every link of it meets the policy
@@ -67,14 +66,16 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(mut self) -> Result {
-        let verifier = Verifier::trusting(&trust::anchors(&self.ca)?, Algorithms::standard())?
+        let callbacks = self.source.callbacks();
+        let anchors = |paths| trust::anchors(paths, read_whole, &callbacks);
+        let verifier = Verifier::trusting(&anchors(&self.ca)?, Algorithms::standard())?
             .with_policy(self.policy)
-            .with_revocation_lists(trust::revocation_lists(&self.crl)?)?;
+            .with_revocation_lists(trust::lists(&self.crl, read_whole)?)?;
         let path = self.certificate.take().unwrap_or("-".into());
-        let (content, callbacks) = (read_key_file(&path)?, self.source.callbacks());
+        let content = read_key_file(&path)?;
         let content = keys::unbundle_certificates(path.display(), content.expose(), &callbacks)?;
         let mut given = file::chain(content.expose()).about(path.display())?;
-        given.extend_from_slice(trust::anchors(&self.intermediates)?.certificates());
+        given.extend_from_slice(anchors(&self.intermediates)?.certificates());
 
         let purpose = match (self.server, self.client) {
             (true, _) => Purpose::Server,
@@ -109,14 +110,8 @@ impl Verify {
 
     fn report(&self, chain: &Chain, meets_policy: bool) -> Result {
         let (links, has_lists) = (chain.links(), !self.crl.is_empty());
-        for link in &links[..links.len() - 1] {
-            if has_lists && !link.revocation_checked {
-                warn(format_args!(
-                    "certificate {} was not checked for revocation: no list from \"{}\" covers it",
-                    link.certificate,
-                    link.certificate.issuer()
-                ));
-            }
+        if has_lists {
+            trust::warn_of_unchecked(chain, &self.source.callbacks());
         }
         let describe = |link: &Link| {
             Facts::new()
@@ -129,12 +124,7 @@ impl Verify {
                     (has_lists || self.json).then_some(link.revocation_checked),
                 )
         };
-        let names: Vec<_> = chain
-            .leaf()
-            .names()
-            .iter()
-            .map(ToString::to_string)
-            .collect();
+        let names = Vec::from_iter(chain.leaf().names().iter().map(Name::to_string));
         let report = Facts::new()
             .with("valid", true)
             .with("names", (self.json || !names.is_empty()).then_some(names))

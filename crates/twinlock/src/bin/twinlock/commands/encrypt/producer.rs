@@ -9,7 +9,6 @@ use std::process::{Child, Command, ExitStatus};
 
 use crate::failure::{Failure, Result};
 use crate::input::Input;
-use crate::report::warn;
 use crate::stdio;
 
 pub struct Producer {
@@ -25,8 +24,8 @@ impl Producer {
     pub fn start(command: &[OsString], show_progress: bool) -> Result<Self> {
         let name = command[0].display().to_string();
         let (reader, writer) = io::pipe()?;
-        let mut pipe = Input::new(stdio::as_file(reader)?, None);
-        pipe.progress_switch().set(show_progress);
+        let pipe = Input::new(stdio::as_file(reader)?, None);
+        pipe.progress().start(show_progress);
         let child = Command::new(&command[0])
             .args(&command[1..])
             .stdout(writer)
@@ -57,7 +56,7 @@ impl Producer {
             ))
             .hint("fix the command and run this again")),
             Some(_) if self.is_empty => {
-                encrypted.inspect(|()| warn(format_args!("{name} succeeded but printed nothing")))
+                encrypted.inspect(|()| warn!("{name} succeeded but printed nothing"))
             }
             Some(_) => encrypted,
             None => {

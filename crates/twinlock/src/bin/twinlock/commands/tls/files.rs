@@ -31,9 +31,7 @@ impl Loader {
     }
 
     pub fn load(&mut self, files: Files) -> Result<Loaded> {
-        let files = files
-            .callbacks(self.callbacks())
-            .reading_with(|whole, path| Ok(read_whole(path, whole)?));
+        let files = files.callbacks(self.callbacks()).reading_with(read_whole);
         let loaded = match &self.last {
             Some(last) => files.reload(last)?,
             None => files.load()?,

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::{Args, ValueHint};
 use serde_json::{Value, json};
-use twinlock::inspect::Facts;
+use twinlock::{inspect::Facts, trust};
 use twinlock_pki::Certificate;
 use twinlock_tls::rustls::pki_types::ServerName;
 use twinlock_tls::{Level, Policy};
@@ -15,8 +15,9 @@ use twinlock_tunnel::{Address, system_roots};
 use super::{Strength, block_on, parse_name, parse_timeout, server_name};
 use crate::choice::one_of;
 use crate::failure::{About, Failure, Result};
+use crate::input::read_whole;
+use crate::notes::warnings;
 use crate::report::{json_text, print};
-use crate::trust;
 use crate::wording::with_options;
 
 /// Find out whether a TLS server is quantum-safe
@@ -114,7 +115,7 @@ impl Probe {
     fn find(&self, name: ServerName<'static>) -> Result<probe::Report> {
         let server = &self.server.address;
         let mut probe = probe::Probe::new(server.clone(), name, Vec::new());
-        probe.anchor_files = trust::anchors(&self.ca)?;
+        probe.anchor_files = trust::anchors(&self.ca, read_whole, &warnings())?;
         if self.ca.is_empty() {
             probe.anchors = system_roots().unwrap_or_default();
         }

@@ -9,7 +9,7 @@ use twinlock_vpn_daemon::{ConfigFile, Control, Options, Status};
 
 use super::{Check, Target, Up, advised};
 use crate::failure::{Failure, Result};
-use crate::report::{note, warn};
+use crate::report::warn;
 
 impl Up {
     pub fn run(self) -> Result {
@@ -46,10 +46,7 @@ impl Check {
         let settings = &config.interface;
         for include in &settings.includes {
             if options.file.included(&include.pattern)?.is_empty() {
-                warn(format_args!(
-                    "line {}: Include matches no file",
-                    include.line
-                ));
+                warn!("line {}: Include matches no file", include.line);
             }
         }
         let has_dns = !settings.dns_servers.is_empty() || !settings.dns_search.is_empty();
@@ -58,13 +55,11 @@ impl Check {
             (settings.kill_switch, "KillSwitch", "nft"),
         ] {
             if is_set && !is_installed(program) {
-                warn(format_args!(
-                    "{setting} needs {program}, which this host lacks, so `up` would fail here"
-                ));
+                warn!("{setting} needs {program}, which this host lacks, so `up` would fail here");
             }
         }
         let (path, count) = (options.file.path().display(), config.peers.len());
-        note(format_args!("{path} is valid: {}", peers(count)));
+        note!("{path} is valid: {}", peers(count));
         let suites = config.peers.iter().map(|peer| peer.public_key.suite());
         warn_of_classical(suites.map(|suite| suite.level().name()), count);
         Ok(())
@@ -74,7 +69,7 @@ impl Check {
 impl Target {
     pub fn down(self) -> Result {
         let status = Control::default().down(&self.name()?)?;
-        note(format_args!("{} is down", status.name));
+        note!("{} is down", status.name);
         Ok(())
     }
 
@@ -107,10 +102,7 @@ pub fn name_of(interface: &Path) -> Result<String> {
 pub fn announce(status: &Status, news: &str) {
     let (name, port, count) = (&status.name, status.listen_port, status.peers.len());
     status.warnings.iter().for_each(warn);
-    note(format_args!(
-        "{name} {news}: UDP port {port}, {}",
-        peers(count)
-    ));
+    note!("{name} {news}: UDP port {port}, {}", peers(count));
     warn_of_classical(status.peers.iter().map(|peer| &*peer.key.level), count);
 }
 
@@ -128,8 +120,8 @@ fn peers(count: usize) -> String {
 fn warn_of_classical<'a>(levels: impl Iterator<Item = &'a str>, count: usize) {
     let classical = levels.filter(|it| *it == Level::Classical.name()).count();
     if classical > 0 {
-        warn(format_args!(
+        warn!(
             "classical peers: {classical} of {count}; a quantum computer could read their recorded traffic"
-        ));
+        );
     }
 }

@@ -11,7 +11,7 @@ use twinlock_vpn_daemon::ConfigFile;
 use super::advised;
 use crate::failure::Result;
 use crate::output::{Content, Destination, KeyPairOutput};
-use crate::report::{note, warn};
+use crate::report::note;
 
 /// Make a hybrid VPN key pair
 ///
@@ -70,7 +70,7 @@ impl Convert {
         write(output, text.as_bytes(), key.public_key())?;
 
         for warning in &conversion.warnings {
-            warn(format_args!("{}: {warning}", file.path().display()));
+            warn!("{}: {warning}", file.path().display());
         }
         let outline = Outline::of(text).unwrap_or_default();
         let sources = outline
@@ -81,7 +81,7 @@ impl Convert {
             if let KeySource::File(path) = source
                 && Path::new(path).is_relative()
             {
-                warn(format_args!("{path} is looked for beside the new file"));
+                warn!("{path} is looked for beside the new file");
             }
         }
         for (line, number) in text.lines().zip(1..) {
@@ -93,9 +93,9 @@ impl Convert {
                     .split(|c: char| " \t;&|(`/".contains(c))
                     .any(|word| word == "wg")
             {
-                warn(format_args!(
+                warn!(
                     "the hook on line {number} runs `wg`, which cannot reach a twinlock interface; rewrite it"
-                ));
+                );
             }
         }
         note(

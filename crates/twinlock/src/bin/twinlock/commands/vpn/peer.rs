@@ -120,7 +120,7 @@ fn find(interface: &Path) -> Result<(Options, Option<Status>)> {
 }
 
 fn conclude(options: &Options, status: Option<Status>, news: String) {
-    note(format_args!("{news} {}", options.file.path().display()));
+    note!("{news} {}", options.file.path().display());
     match status {
         Some(status) => announce(&status, "is reloaded"),
         None => note("no interface is up from that file; the change applies from its next start"),

@@ -42,9 +42,7 @@ impl Show {
                 Format::Prometheus => prometheus(&interfaces, &silent),
             })?;
         }
-        errors
-            .iter()
-            .for_each(|error| note(format_args!("error: {error}")));
+        errors.iter().for_each(|error| note!("error: {error}"));
         errors.is_empty().then_some(()).ok_or_else(Failure::silent)
     }
 }
