@@ -48,4 +48,4 @@ pub use rng::Rng;
 #[cfg(feature = "system-rng")]
 pub use rng::SystemRng;
 pub use secret::Secret;
-pub use twinlock_kernels::cpu::force_portable;
+pub use twinlock_kernels::cpu::{force_portable, withhold_avx512};

@@ -3,6 +3,7 @@
 use core::sync::atomic::{AtomicBool, Ordering};
 
 static PORTABLE_ONLY: AtomicBool = AtomicBool::new(false);
+static NO_AVX512: AtomicBool = AtomicBool::new(false);
 
 /// The instructions that a kernel may use.
 ///
@@ -11,6 +12,7 @@ static PORTABLE_ONLY: AtomicBool = AtomicBool::new(false);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cpu {
     avx2: bool,
+    avx512: bool,
     adx: bool,
     neon: bool,
     umaal: bool,
@@ -20,22 +22,30 @@ impl Cpu {
     /// Allows the portable path only.
     pub const PORTABLE: Self = Self {
         avx2: false,
+        avx512: false,
         adx: false,
         neon: false,
         umaal: false,
     };
 
-    /// What this processor offers, unless [`force_portable`] is in effect.
+    /// What this processor offers, less what [`force_portable`] and [`withhold_avx512`] take away.
     pub fn detect() -> Self {
         if PORTABLE_ONLY.load(Ordering::Relaxed) {
             return Self::PORTABLE;
         }
-        Self::probe()
+        let mut cpu = Self::probe();
+        cpu.avx512 &= !NO_AVX512.load(Ordering::Relaxed);
+        cpu
     }
 
     /// Whether AVX2, BMI1, BMI2 and POPCNT may be used.
     pub fn has_avx2(self) -> bool {
         self.avx2
+    }
+
+    /// Whether AVX-512 F, VL, BW and DQ may be used, beside all that [`Cpu::has_avx2`] allows.
+    pub fn has_avx512(self) -> bool {
+        self.avx512
     }
 
     /// Whether MULX (BMI2) and ADX may be used.
@@ -56,9 +66,11 @@ impl Cpu {
     #[cfg(target_arch = "x86_64")]
     fn probe() -> Self {
         cpufeatures::new!(vector, "avx2", "bmi1", "bmi2", "popcnt");
+        cpufeatures::new!(wide, "avx512f", "avx512vl", "avx512bw", "avx512dq");
         cpufeatures::new!(carry, "bmi2", "adx");
         Self {
             avx2: vector::get(),
+            avx512: vector::get() && wide::get(),
             adx: carry::get(),
             ..Self::PORTABLE
         }
@@ -80,4 +92,9 @@ impl Cpu {
 /// path, and keys that already exist keep the path they were made on.
 pub fn force_portable(portable: bool) {
     PORTABLE_ONLY.store(portable, Ordering::Relaxed);
+}
+
+/// Makes [`Cpu::detect`] report no AVX-512, for the whole process, so that the AVX2 paths run.
+pub fn withhold_avx512(withhold: bool) {
+    NO_AVX512.store(withhold, Ordering::Relaxed);
 }
