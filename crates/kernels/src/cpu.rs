@@ -13,6 +13,7 @@ static NO_AVX512: AtomicBool = AtomicBool::new(false);
 pub struct Cpu {
     avx2: bool,
     avx512: bool,
+    ifma: bool,
     adx: bool,
     neon: bool,
     umaal: bool,
@@ -23,6 +24,7 @@ impl Cpu {
     pub const PORTABLE: Self = Self {
         avx2: false,
         avx512: false,
+        ifma: false,
         adx: false,
         neon: false,
         umaal: false,
@@ -33,9 +35,19 @@ impl Cpu {
         if PORTABLE_ONLY.load(Ordering::Relaxed) {
             return Self::PORTABLE;
         }
-        let mut cpu = Self::probe();
-        cpu.avx512 &= !NO_AVX512.load(Ordering::Relaxed);
-        cpu
+        if NO_AVX512.load(Ordering::Relaxed) {
+            return Self::probe().without_avx512();
+        }
+        Self::probe()
+    }
+
+    /// The same, less every part of AVX-512.
+    pub fn without_avx512(self) -> Self {
+        Self {
+            avx512: false,
+            ifma: false,
+            ..self
+        }
     }
 
     /// Whether AVX2, BMI1, BMI2 and POPCNT may be used.
@@ -46,6 +58,11 @@ impl Cpu {
     /// Whether AVX-512 F, VL, BW and DQ may be used, beside all that [`Cpu::has_avx2`] allows.
     pub fn has_avx512(self) -> bool {
         self.avx512
+    }
+
+    /// Whether AVX-512 IFMA may be used, beside all that [`Cpu::has_avx512`] allows.
+    pub fn has_ifma(self) -> bool {
+        self.ifma
     }
 
     /// Whether MULX (BMI2) and ADX may be used.
@@ -67,10 +84,12 @@ impl Cpu {
     fn probe() -> Self {
         cpufeatures::new!(vector, "avx2", "bmi1", "bmi2", "popcnt");
         cpufeatures::new!(wide, "avx512f", "avx512vl", "avx512bw", "avx512dq");
+        cpufeatures::new!(fused, "avx512ifma");
         cpufeatures::new!(carry, "bmi2", "adx");
         Self {
             avx2: vector::get(),
             avx512: vector::get() && wide::get(),
+            ifma: vector::get() && wide::get() && fused::get(),
             adx: carry::get(),
             ..Self::PORTABLE
         }
