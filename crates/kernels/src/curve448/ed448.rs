@@ -137,7 +137,7 @@ impl VerifyingKey {
         }
         let r = decode(self.backend, &r_bytes).ok_or(Error::InvalidSignature)?;
         let k = self.challenge(domain, &r_bytes, message);
-        with_field!(self.backend, F => vartime::equation_holds::<F>(&s, &r, &k, &self.point))
+        vartime::equation_holds(self.backend, &s, &r, &k, &self.point)
             .then_some(())
             .ok_or(Error::InvalidSignature)
     }

@@ -27,6 +27,8 @@ mod edwards;
 mod field;
 #[cfg(all(target_arch = "x86_64", target_pointer_width = "64"))]
 mod ladder_avx2;
+#[cfg(all(target_arch = "x86_64", target_pointer_width = "64"))]
+mod quad;
 mod scalar;
 #[rustfmt::skip]
 mod tables;

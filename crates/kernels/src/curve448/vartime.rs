@@ -5,7 +5,9 @@
 //! the equation by the denominator halves the number of doublings.
 
 use super::edwards::{Addend, Affine, Point};
-use super::field::Field;
+use super::field::{Backend, Field, with_field};
+#[cfg(all(target_arch = "x86_64", target_pointer_width = "64"))]
+use super::quad::{self, QuadPoint};
 use super::scalar::{self, ORDER};
 use super::tables::{BASE_HIGH, BASE_LOW};
 use super::words::{self, Words};
@@ -18,67 +20,121 @@ const POINT_WINDOW: usize = 5;
 
 type Half = [u64; 4];
 
+/// A point to which the equation's terms are added.
+pub trait Sum: Copy {
+    type Addend;
+
+    const IDENTITY: Self;
+
+    fn from_affine(point: &Affine) -> Self;
+    fn addend(&self) -> Self::Addend;
+    fn double(&mut self);
+    fn add_signed(&mut self, addend: &Self::Addend, negative: bool);
+    /// Adds an entry of `BASE_LOW`, which is table 0, or of `BASE_HIGH`.
+    fn add_base(&mut self, table: usize, index: usize, negative: bool);
+    fn has_low_order(&self) -> bool;
+}
+
 /// Whether `[4][s]B = [4]R + [4][k]A` (RFC 8032 §5.2.7), for `k` below L.
-pub fn equation_holds<F: Field>(s: &Words, r: &Affine, k: &Words, a: &Affine) -> bool {
+pub fn equation_holds(backend: Backend, s: &Words, r: &Affine, k: &Words, a: &Affine) -> bool {
+    match backend {
+        #[cfg(all(target_arch = "x86_64", target_pointer_width = "64"))]
+        Backend::Ifma => holds::<QuadPoint<quad::ifma::Ifma, super::field::adx::Adx>>(s, r, k, a),
+        #[cfg(all(test, target_arch = "x86_64", target_pointer_width = "64"))]
+        Backend::Twin => {
+            holds::<QuadPoint<quad::twin::Twin, super::field::fiat::Fiat64>>(s, r, k, a)
+        }
+        _ => with_field!(backend, F => holds::<Point<F>>(s, r, k, a)),
+    }
+}
+
+fn holds<P: Sum>(s: &Words, r: &Affine, k: &Words, a: &Affine) -> bool {
     // The denominator is not 0 modulo L, and the factor 4 removes all that
     // reducing modulo L changes, so the new equation holds just when the old does.
     let k = Fraction::of(k);
     let s = scalar::mul_add(s, &words::resize(&k.denominator), &[0; 7]);
-    let base_terms = [
-        (&BASE_LOW, digits(&s, 0, BASE_WINDOW)),
-        (&BASE_HIGH, digits(&s, HALF, BASE_WINDOW)),
-    ];
+    let base_terms = [digits(&s, 0, BASE_WINDOW), digits(&s, HALF, BASE_WINDOW)];
     let point_terms = [
         (
-            odd_multiples(r),
+            odd_multiples::<P>(r),
             digits(&k.denominator, 0, POINT_WINDOW),
             true,
         ),
         (
-            odd_multiples(a),
+            odd_multiples::<P>(a),
             digits(&k.numerator, 0, POINT_WINDOW),
             !k.negative,
         ),
     ];
 
-    let mut sum = Point::<F>::IDENTITY;
+    let mut sum = P::IDENTITY;
     for i in (0..=HALF).rev() {
         sum.double();
-        for (table, digits) in &base_terms {
+        for (table, digits) in base_terms.iter().enumerate() {
             if digits[i] != 0 {
-                let entry = &table[usize::from(digits[i].unsigned_abs() / 2)];
-                add_signed(&mut sum, Addend::from_table(entry), digits[i] < 0);
+                let index = usize::from(digits[i].unsigned_abs() / 2);
+                sum.add_base(table, index, digits[i] < 0);
             }
         }
         for (table, digits, subtract) in &point_terms {
             if digits[i] != 0 {
-                let addend = table[usize::from(digits[i].unsigned_abs() / 2)];
-                add_signed(&mut sum, addend, (digits[i] < 0) != *subtract);
+                let addend = &table[usize::from(digits[i].unsigned_abs() / 2)];
+                sum.add_signed(addend, (digits[i] < 0) != *subtract);
             }
         }
     }
     sum.has_low_order()
 }
 
-fn add_signed<F: Field>(sum: &mut Point<F>, mut addend: Addend<F>, negative: bool) {
-    if negative {
-        addend.negate();
-    }
-    sum.add(&addend);
-}
-
 /// P, 3P, 5P and so on.
-fn odd_multiples<F: Field>(point: &Affine) -> [Addend<F>; 1 << (POINT_WINDOW - 2)] {
-    let mut multiple = Point::from_affine(point);
+fn odd_multiples<P: Sum>(point: &Affine) -> [P::Addend; 1 << (POINT_WINDOW - 2)] {
+    let mut multiple = P::from_affine(point);
     let mut twice = multiple;
     twice.double();
     let twice = twice.addend();
     core::array::from_fn(|i| {
         if i > 0 {
-            multiple.add(&twice);
+            multiple.add_signed(&twice, false);
         }
         multiple.addend()
     })
+}
+
+impl<F: Field> Sum for Point<F> {
+    type Addend = Addend<F>;
+
+    const IDENTITY: Self = Point::IDENTITY;
+
+    fn from_affine(point: &Affine) -> Self {
+        Point::from_affine(point)
+    }
+
+    fn addend(&self) -> Addend<F> {
+        Point::addend(self)
+    }
+
+    fn double(&mut self) {
+        Point::double(self);
+    }
+
+    fn add_signed(&mut self, addend: &Addend<F>, negative: bool) {
+        if negative {
+            let mut negated = *addend;
+            negated.negate();
+            self.add(&negated);
+        } else {
+            self.add(addend);
+        }
+    }
+
+    fn add_base(&mut self, table: usize, index: usize, negative: bool) {
+        let entry = &[&BASE_LOW, &BASE_HIGH][table][index];
+        self.add_signed(&Addend::from_table(entry), negative);
+    }
+
+    fn has_low_order(&self) -> bool {
+        Point::has_low_order(self)
+    }
 }
 
 /// The non-adjacent form of the `HALF` bits from `start` on: digits that are

@@ -71,6 +71,16 @@ impl PrivateKey {
                 // SAFETY: only a processor with AVX2 is given this backend.
                 divide::<Adx>(unsafe { ladder_avx2::ladder(&self.scalar, u) })
             }
+            #[cfg(all(target_arch = "x86_64", target_pointer_width = "64"))]
+            Backend::Ifma => {
+                use super::{field::adx::Adx, quad};
+                divide::<Adx>(quad::ladder::<quad::ifma::Ifma, _>(&self.scalar, u))
+            }
+            #[cfg(all(test, target_arch = "x86_64", target_pointer_width = "64"))]
+            Backend::Twin => {
+                use super::{field::fiat::Fiat64, quad};
+                divide::<Fiat64>(quad::ladder::<quad::twin::Twin, _>(&self.scalar, u))
+            }
             _ => with_field!(self.backend, F => divide::<F>(ladder(&self.scalar, u))),
         });
         let is_zero = shared.iter().fold(0, |any, word| any | word).ct_eq(&0);

@@ -12,7 +12,8 @@ use zeroize::Zeroize;
 use super::{Field, MODULUS, divsteps};
 use crate::curve448::words::{self, Words};
 
-/// Needs BMI2 and ADX, so use it only for `Backend::Tuned`, which only detection yields.
+/// Needs BMI2 and ADX, so use it only for `Backend::Tuned` and `Backend::Ifma`, which only
+/// detection yields.
 #[derive(Clone, Copy)]
 pub struct Adx(Words);
 

@@ -85,6 +85,12 @@ pub enum Backend {
     /// Only for a processor that has BMI2, ADX and AVX2.
     #[cfg(all(target_arch = "x86_64", target_pointer_width = "64"))]
     Tuned,
+    /// `Tuned`, with the ladder and verification on AVX-512 IFMA, which it also needs.
+    #[cfg(all(target_arch = "x86_64", target_pointer_width = "64"))]
+    Ifma,
+    /// `Fiat64`, with the ladder and verification of `Ifma` on plain lanes.
+    #[cfg(all(test, target_arch = "x86_64", target_pointer_width = "64"))]
+    Twin,
     #[cfg(umaal)]
     Umaal,
 }
@@ -99,7 +105,8 @@ impl Backend {
     pub fn detect() -> Self {
         #[cfg(all(target_arch = "x86_64", target_pointer_width = "64"))]
         if crate::cpu::Cpu::detect().has_adx() && crate::cpu::Cpu::detect().has_avx2() {
-            return Self::Tuned;
+            let ifma = crate::cpu::Cpu::detect().has_ifma();
+            return if ifma { Self::Ifma } else { Self::Tuned };
         }
         #[cfg(umaal)]
         if crate::cpu::Cpu::detect().has_umaal() {
@@ -125,8 +132,13 @@ macro_rules! with_field {
                 $body
             }
             #[cfg(all(target_arch = "x86_64", target_pointer_width = "64"))]
-            $crate::curve448::field::Backend::Tuned => {
+            $crate::curve448::field::Backend::Tuned | $crate::curve448::field::Backend::Ifma => {
                 type $field = $crate::curve448::field::adx::Adx;
+                $body
+            }
+            #[cfg(all(test, target_arch = "x86_64", target_pointer_width = "64"))]
+            $crate::curve448::field::Backend::Twin => {
+                type $field = $crate::curve448::field::fiat::Fiat64;
                 $body
             }
             #[cfg(umaal)]

@@ -206,7 +206,7 @@ fn the_equation_holds_for_any_scalars_and_ignores_low_order_parts() {
         let s = scalar::mul_add(k, secret, nonce);
         let wrong = scalar::mul_add(&s, &small(1), &small(1));
         for backend in backends() {
-            let holds = |s| with_field!(backend, F => vartime::equation_holds::<F>(s, &r, k, &a));
+            let holds = |s| vartime::equation_holds(backend, s, &r, k, &a);
             assert!(holds(&s) && !holds(&wrong), "{backend:?} case {i}");
         }
     }

@@ -18,9 +18,15 @@ fn secrets_steer_no_branch_or_address() {
     }
     memcheck::assert_leaks_are_caught();
 
-    // Valgrind executes ADX instructions, but does not list them in CPUID.
+    // Valgrind executes ADX instructions, but does not list them in CPUID. It cannot
+    // execute AVX-512, so the twin stands in for `Backend::Ifma`.
     assert!(Cpu::detect().has_avx2(), "the tuned path needs AVX2");
-    for backend in [Backend::Fiat32, Backend::Fiat64, Backend::Tuned] {
+    for backend in [
+        Backend::Fiat32,
+        Backend::Fiat64,
+        Backend::Tuned,
+        Backend::Twin,
+    ] {
         assert_eq!(leaks_in(|| use_secrets(backend)), 0, "{backend:?}");
     }
 }

@@ -25,8 +25,21 @@ use super::words::{self, Words};
 
 /// Every backend that this processor can run.
 fn backends() -> Vec<Backend> {
+    let twin = [
+        #[cfg(all(target_arch = "x86_64", target_pointer_width = "64"))]
+        Backend::Twin,
+    ];
+    [&shipped_backends()[..], &twin].concat()
+}
+
+/// The same without the twin, which is too slow for the longest tests.
+fn shipped_backends() -> Vec<Backend> {
     let mut backends = vec![Backend::Fiat32, Backend::Fiat64];
     let fastest = Backend::detect();
+    #[cfg(all(target_arch = "x86_64", target_pointer_width = "64"))]
+    if fastest == Backend::Ifma {
+        backends.push(Backend::Tuned);
+    }
     if !backends.contains(&fastest) {
         backends.push(fastest);
     }
@@ -42,25 +55,25 @@ fn small(value: u64) -> Words {
 }
 
 /// Repeatable random input.
-struct Random(Shake256Reader);
+pub struct Random(Shake256Reader);
 
 impl Random {
-    fn new(label: &str) -> Self {
+    pub fn new(label: &str) -> Self {
         Self(Shake256::default().chain(label).finalize_xof())
     }
 
-    fn bytes<const N: usize>(&mut self) -> [u8; N] {
+    pub fn bytes<const N: usize>(&mut self) -> [u8; N] {
         let mut bytes = [0; N];
         self.0.read(&mut bytes);
         bytes
     }
 
-    fn words(&mut self) -> Words {
+    pub fn words(&mut self) -> Words {
         words::from_bytes(&self.bytes::<56>())
     }
 
     /// Mostly words that start or pass on a carry.
-    fn extreme(&mut self) -> Words {
+    pub fn extreme(&mut self) -> Words {
         const EDGES: [u64; 6] = [1, !1, 1 << 32, !(1 << 32), !0 << 32, !0 >> 32];
         let choices = self.bytes::<7>();
         let random = self.words();

@@ -1,9 +1,9 @@
 //! What must be refused, and what must not be shown.
 
 use super::std::format;
-use super::{backends, small};
+use super::{backends, shipped_backends, small};
 use crate::curve448::ed448::{SigningKey, VerifyingKey};
-use crate::curve448::field::MODULUS;
+use crate::curve448::field::{Backend, MODULUS};
 use crate::curve448::scalar::ORDER;
 use crate::curve448::words::{self, Words};
 use crate::curve448::{Error, x448};
@@ -20,7 +20,11 @@ fn edwards_encoding(y: &Words, last: u8) -> [u8; 57] {
 
 #[test]
 fn x448_refuses_low_order_and_unreduced_keys() {
-    let key = x448::PrivateKey::from_bytes(&[7; 56]);
+    backends().into_iter().for_each(refuse_x448_keys);
+}
+
+fn refuse_x448_keys(backend: Backend) {
+    let key = x448::PrivateKey::on(backend, &[7; 56]);
     for (u, error) in [
         (small(0), Error::LowOrderPublicKey),
         (small(1), Error::LowOrderPublicKey),
@@ -86,7 +90,13 @@ fn ed448_refuses_low_order_and_non_canonical_keys() {
 
 #[test]
 fn ed448_refuses_every_altered_signature() {
-    let key = SigningKey::from_seed(&[9; 57]);
+    shipped_backends()
+        .into_iter()
+        .for_each(refuse_altered_signatures);
+}
+
+fn refuse_altered_signatures(backend: Backend) {
+    let key = SigningKey::on(backend, &[9; 57]);
     let public = key.verifying_key();
     let signature = key.sign(b"context", b"message").unwrap();
     assert_eq!(public.verify(b"context", b"message", &signature), Ok(()));

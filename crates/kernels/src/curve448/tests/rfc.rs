@@ -1,7 +1,7 @@
 //! Test vectors of RFC 7748 and RFC 8032.
 
 use super::vectors::{ED448, X448_FUNCTION, X448_KEY_PAIRS, X448_SHARED};
-use super::{backends, unhex};
+use super::{backends, shipped_backends, unhex};
 use crate::curve448::ed448::{SigningKey, VerifyingKey};
 use crate::curve448::x448::PrivateKey;
 
@@ -20,7 +20,7 @@ fn x448_function() {
 fn x448_iterated() {
     let expected = "aa3b4749d55b9daf1e5b00288826c467274ce3ebbdd5c17b975e09d4af6c67cf10d087202db8\
              8286e2b79fceea3ec353ef54faa26e219f38";
-    for backend in backends() {
+    for backend in shipped_backends() {
         let mut k = [0; 56];
         k[0] = 5;
         let mut u = k;
