@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Licences, bans, sources and unused dependencies in every workspace, the oldest Rust, and the .deb.
+# Licences, bans, sources and unused dependencies in every workspace, and the .deb.
 
 for lock in Cargo.lock */Cargo.lock; do
     cargo deny --locked --manifest-path "${lock%.lock}.toml" check --config deny.toml \
@@ -8,6 +8,5 @@ for lock in Cargo.lock */Cargo.lock; do
 done
 cargo machete --with-metadata
 
-# In full, these two would take CI past half an hour, so that is left to a release.
-packaging/check-platforms "$(rustc --print host-tuple)"
+# The other ways to install each take a release build, so they are left to a release.
 packaging/check "$TWINLOCK_BIN" "$TWINLOCK_MODULE"
