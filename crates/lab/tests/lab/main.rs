@@ -1,5 +1,6 @@
 //! The lab's library and command, from outside.
 
+mod demonstrate;
 mod etm;
 mod exchange;
 mod files;

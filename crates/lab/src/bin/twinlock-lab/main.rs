@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod catalog;
+mod demonstrate;
 mod exchange;
 mod failure;
 mod files;
@@ -38,6 +39,8 @@ struct Cli {
 enum Command {
     /// Show every scheme with its sizes, its status and the reason
     List(list::Args),
+    /// Show why a scheme is broken, on keys made for the purpose
+    Demonstrate(demonstrate::Args),
     /// Run a KEM on files
     #[command(subcommand)]
     Kem(kem::Command),
@@ -60,6 +63,7 @@ fn main() -> ExitCode {
     seed::set(cli.seed);
     let result = match cli.command {
         Command::List(args) => list::run(&args),
+        Command::Demonstrate(args) => demonstrate::run(&args),
         Command::Kem(command) => kem::run(&command),
         Command::Sign(command) => sign::run(&command),
         Command::Exchange(command) => exchange::run(&command),

@@ -21,7 +21,6 @@ pub fn given() -> Option<u64> {
 }
 
 /// The value of `--seed`, or else one drawn for this run. Print it, so that the run can be repeated.
-#[allow(dead_code)]
 pub fn chosen() -> crate::failure::Result<u64> {
     static DRAWN: OnceLock<u64> = OnceLock::new();
     if let Some(seed) = given() {
