@@ -1,4 +1,4 @@
-//! The lab's KEMs inside the product's HPKE.
+//! The lab's KEMs inside the product's HPKE, and `twinlock-lab hpke`.
 
 use twinlock_crypto::curve::{self, Curve};
 use twinlock_crypto::hash::Hash::Sha256;
@@ -10,6 +10,9 @@ use twinlock_lab::hpke2021::{KYBER, X25519_KYBER};
 use twinlock_lab::insecure::sike::{HPKE_SIKE, HPKE_X25519_SIKE, SIKEP434};
 use twinlock_lab::kyber::KYBER768;
 use twinlock_testkit::{list, unhex, vector_json};
+
+use crate::kat::{committed, field};
+use crate::scratch;
 
 #[test]
 #[ignore = "needs TWINLOCK_VECTORS"]
@@ -166,4 +169,89 @@ fn a_hybrid_refuses_a_zero_x25519_result_and_wrong_lengths() {
             );
         }
     }
+}
+
+#[test]
+fn the_command_and_the_library_open_each_others_messages() {
+    let suites: [(&dyn Kem, _); 5] = [
+        (&kem::X25519, Aead::Aes128Gcm),
+        (&KYBER, Aead::Aes256Gcm),
+        (&X25519_KYBER, Aead::ChaCha20Poly1305),
+        (&HPKE_SIKE, Aead::Aes256Gcm),
+        (&HPKE_X25519_SIKE, Aead::Aes128Gcm),
+    ];
+    for (kem, aead) in suites {
+        let (scratch, name) = (scratch(), kem.info().name);
+        let known = committed(name);
+        let [pk, sk, ct, info, aad, msg, sealed] =
+            ["pk", "sk", "ct", "info", "aad", "msg", "sealed"].map(|name| field(&known, name));
+        let key = kem.private_key(&sk).unwrap();
+        let suite = |aead| Suite::new(kem, Kdf::HkdfSha256, aead).unwrap();
+        let recipient = suite(Aead::Aes256Gcm).recipient(&*key).info(&info);
+        assert_eq!(recipient.open(&aad, &[ct, sealed].concat()).unwrap(), msg);
+
+        scratch.write("key", sk);
+        scratch.write("key.pub", &pk);
+        scratch.write("psk", [7; 32]);
+        let mut options = format!(
+            "{name} --aead {} --info i --aad a --psk psk --psk-id id",
+            aead.name()
+        );
+        if name.contains("sike") {
+            scratch
+                .run(&format!("hpke seal {options} -k key.pub"))
+                .ends(2, "add --insecure");
+            scratch
+                .run(&format!("hpke open {options} -k key"))
+                .ends(2, "add --insecure");
+            options += " --insecure";
+        }
+        let psk = || Psk::new(&[7; 32], b"id").unwrap();
+        let message = scratch
+            .pipe(&format!("hpke seal {options} -k key.pub"), b"text")
+            .ok();
+        let recipient = suite(aead).recipient(&*key).info(b"i").psk(psk());
+        assert_eq!(recipient.open(b"a", &message).unwrap(), b"text");
+
+        let public = kem.public_key(&pk).unwrap();
+        let sender = suite(aead).sender(&*public).info(b"i").psk(psk());
+        let message = sender.seal(b"a", b"reply", &mut SystemRng).unwrap();
+        let opened = scratch.pipe(&format!("hpke open {options} -k key"), &message);
+        assert_eq!(opened.ok(), b"reply");
+    }
+}
+
+#[test]
+fn the_command_explains_mistakes_and_leaves_no_file() {
+    let scratch = scratch();
+    scratch.run("kem keygen hpke-kyber768 -o key").ok();
+    scratch.write("empty", "");
+    scratch
+        .run("hpke seal hpke-kyber768 -k key.pub -o sealed empty")
+        .ok();
+    assert_eq!(
+        scratch.run("hpke open hpke-kyber768 -k key sealed").ok(),
+        b""
+    );
+    let before = scratch.files();
+    for (arguments, status, words) in [
+        (
+            "open hpke-kyber768 -k key sealed --aad x",
+            1,
+            "did not open",
+        ),
+        ("open hpke-kyber768 -k key empty", 1, "too short"),
+        ("open hpke-kyber768 -k key.pub sealed", 1, "private key"),
+        ("seal hpke-kyber768 -k key.pub --psk key", 2, "--psk-id"),
+        ("seal hpke-kyber768 -k -", 2, "only once"),
+        ("seal kyber768 -k key.pub", 2, "no HPKE code point"),
+    ] {
+        scratch
+            .run(&format!("hpke {arguments} -o new"))
+            .ends(status, words);
+        assert_eq!(scratch.files(), before);
+    }
+    scratch
+        .run("hpke open hpke-kyber768 -k key sealed -o key --force")
+        .ends(2, "named twice");
 }

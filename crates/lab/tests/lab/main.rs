@@ -5,6 +5,7 @@ mod etm;
 mod exchange;
 mod files;
 mod hpke;
+mod kat;
 #[cfg(feature = "liboqs")]
 mod liboqs;
 mod seed;

@@ -8,6 +8,7 @@ mod age_signed;
 mod daemon;
 mod enroll;
 mod keys;
+mod known_answers;
 mod messages;
 mod migrate;
 mod pki;
@@ -61,4 +62,5 @@ pub static TARGETS: &[Target] = &[
     replacement::NOTE,
     recognise::CONTAINERS,
     recognise::BASELINE,
+    known_answers::FILE,
 ];

@@ -11,7 +11,7 @@ use crate::failure::{Context, Failure, Result};
 use crate::text;
 
 /// Opens a file, or standard input for `-`.
-pub fn open(path: &Path) -> Result<Box<dyn Read>> {
+fn open(path: &Path) -> Result<Box<dyn Read>> {
     if path == Path::new("-") {
         return Ok(Box::new(io::stdin()));
     }
@@ -32,6 +32,23 @@ pub fn read_up_to(path: &Path, limit: usize, what: &str) -> Result<Secret> {
             what,
             &format!("it is longer than {limit} bytes"),
         ));
+    }
+    Ok(bytes)
+}
+
+/// Reads a file that may be large. `fix` is what to do about one of more than `limit` bytes.
+pub fn read_whole(path: &Path, limit: u64, fix: &str) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let known = std::fs::metadata(path).map_or(0, |file| file.len());
+    if known <= limit {
+        let read = open(path)?.take(limit + 1).read_to_end(&mut bytes);
+        read.about(path.display())?;
+    }
+    if known.max(bytes.len() as u64) > limit {
+        let (name, limit) = (path.display(), indicatif::HumanBytes(limit));
+        return Err(Failure::new(format!(
+            "{name} is larger than {limit}; {fix}"
+        )));
     }
     Ok(bytes)
 }

@@ -7,6 +7,8 @@ mod demonstrate;
 mod exchange;
 mod failure;
 mod files;
+mod hpke;
+mod kat;
 mod kem;
 mod list;
 mod seed;
@@ -47,6 +49,11 @@ enum Command {
     /// Run a signature scheme on files
     #[command(subcommand)]
     Sign(sign::Command),
+    /// Seal and open messages with the HPKE suites of 2021
+    #[command(subcommand)]
+    Hpke(hpke::Command),
+    /// Write or check a file of known answers
+    Kat(kat::Args),
     /// Time the KE, UAKE, AKE, NNkem and KKkem key exchanges over TCP
     #[command(subcommand)]
     Exchange(exchange::Command),
@@ -66,6 +73,8 @@ fn main() -> ExitCode {
         Command::Demonstrate(args) => demonstrate::run(&args),
         Command::Kem(command) => kem::run(&command),
         Command::Sign(command) => sign::run(&command),
+        Command::Hpke(command) => hpke::run(&command),
+        Command::Kat(args) => kat::run(&args),
         Command::Exchange(command) => exchange::run(&command),
         Command::Vpn(command) => vpn::run(&command),
         Command::Tables(args) => tables::run(&args),

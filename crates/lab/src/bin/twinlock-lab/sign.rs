@@ -1,10 +1,9 @@
 //! `twinlock-lab sign`. Signatures are the schemes' own, over the file as it is.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::catalog::Choice;
-use crate::failure::{Context, Failure, Result};
+use crate::failure::{Context, Result};
 use crate::files::{self, Destination, KeyFiles};
 use crate::seed;
 use crate::text;
@@ -117,16 +116,5 @@ pub fn run(command: &Command) -> Result {
 }
 
 fn message(path: &Path) -> Result<Vec<u8>> {
-    let mut message = Vec::new();
-    files::open(path)?
-        .take(MESSAGE_LIMIT + 1)
-        .read_to_end(&mut message)
-        .about(path.display())?;
-    if message.len() as u64 > MESSAGE_LIMIT {
-        return Err(Failure::new(format!(
-            "{} is larger than 1 GiB; sign a hash of it",
-            path.display()
-        )));
-    }
-    Ok(message)
+    files::read_whole(path, MESSAGE_LIMIT, "sign a hash of it")
 }
