@@ -38,6 +38,7 @@ pub struct MlKemPlus {
     pub(crate) info: KemInfo,
     pub(crate) parameters: Parameters,
     mac: Mac,
+    as_printed: bool,
 }
 
 impl MlKemPlus {
@@ -46,11 +47,22 @@ impl MlKemPlus {
         &MLKEM_PLUS[index(parameters, mac)]
     }
 
+    /// The same with Figure 9's rejection key, which hashes the tag but not the rest of the
+    /// ciphertext. All forgeries with one tag then share a secret, so rejection can be seen.
+    #[must_use]
+    pub fn as_printed(&self) -> Self {
+        Self {
+            as_printed: true,
+            ..*self
+        }
+    }
+
     pub(crate) const fn new(name: &'static str, parameters: Parameters, mac: Mac) -> Self {
         Self {
             info: kyber::lattice_info(name, parameters, TAG_LEN),
             parameters,
             mac,
+            as_printed: false,
         }
     }
 
@@ -84,9 +96,8 @@ impl MlKemPlus {
         let m = key.decryption_key().decrypt(c).map_err(convert)?;
         let [k0, _, k] = &*derive(&m, key.public_key());
         let honest = Zeroizing::new(self.mac.tag(k, c)?).ct_eq(t);
-        // Figure 9 hashes z with the tag alone, so that all forgeries with one tag
-        // share a secret and rejection can be seen. Hash the whole ciphertext.
-        let rejected = shake256::<32>(&[key.rejection_value(), ciphertext]);
+        let hashed = if self.as_printed { t } else { ciphertext };
+        let rejected = shake256::<32>(&[key.rejection_value(), hashed]);
         Ok(adapter::secret(fo::select(
             honest,
             &shake256(&[k0, t]),

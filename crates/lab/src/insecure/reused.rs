@@ -31,6 +31,15 @@ impl Reused {
         &MLKEM_PLUS_REUSED[index(parameters, mac)]
     }
 
+    /// The same with [Figure 9's rejection key](MlKemPlus::as_printed).
+    #[must_use]
+    pub fn as_printed(&self) -> Self {
+        Self {
+            info: self.info,
+            kem: self.kem.as_printed(),
+        }
+    }
+
     const fn new(name: &'static str, parameters: Parameters, mac: Mac) -> Self {
         let kem = MlKemPlus::new(name, parameters, mac);
         let info = KemInfo {

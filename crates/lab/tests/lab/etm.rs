@@ -170,3 +170,23 @@ fn rebuilt_ml_kem_agrees_with_the_products() {
         }
     }
 }
+
+#[test]
+fn as_printed_the_rejection_key_hashes_the_tag_alone() {
+    let coins = [[3; 32], [4; 32]];
+    let kem = MlKemPlus::get(Parameters::K512, Mac::Poly1305).as_printed();
+    let key = || {
+        kem.generate_single_use(&mut Replay::new(coins.as_flattened()))
+            .unwrap()
+    };
+    let mut sent = kem
+        .encapsulate_once(key().public_bytes(), &mut SystemRng)
+        .unwrap();
+    assert_eq!(key().decapsulate(&sent.ciphertext).unwrap(), sent.secret);
+    sent.ciphertext[0] ^= 1;
+    let rejected = key().decapsulate(&sent.ciphertext).unwrap();
+    assert_eq!(
+        rejected.expose(),
+        shake256(&[&coins[1], &sent.ciphertext[768..]], 32)
+    );
+}

@@ -24,7 +24,7 @@ fn measure(id: &str) -> (Vec<Value>, Vec<Value>) {
         if measured.is_null() {
             let lacks_liboqs = note.unwrap().contains("liboqs") && !cfg!(feature = "liboqs");
             assert!(lacks_liboqs || note.unwrap().contains("--quick"), "{entry}");
-        } else if entry["unit"] == "bytes" {
+        } else if entry["unit"] == "bytes" || entry["unit"] == "operations" {
             let differs =
                 entry["published"].is_number() && entry["published"] != measured["median"];
             assert_eq!(
@@ -32,21 +32,27 @@ fn measure(id: &str) -> (Vec<Value>, Vec<Value>) {
                 note.is_some(),
                 "a size must match, or say why not: {entry}"
             );
-        } else {
+        } else if entry["unit"] != "%" {
             let figures = ["lower_quartile", "median", "upper_quartile"]
                 .map(|name| measured[name].as_f64().unwrap());
             assert!(figures[0] > 0.0 && figures.is_sorted(), "{entry}");
         }
     }
     let claims = list(&paper["claims"]);
-    if cfg!(feature = "liboqs") {
-        assert_eq!(
-            claims
-                .iter()
-                .find(|claim| claim.to_string().contains("not measured")),
-            None
-        );
+    for claim in claims {
+        for finding in [claim, &claim["today"]] {
+            let unmeasured = finding["evidence"].to_string().contains("not measured");
+            assert!(
+                !unmeasured || finding["verdict"].to_string().contains("measured"),
+                "{claim}"
+            );
+            // Only the TLS paper's board, and the rows that --quick spares, are then out of reach.
+            let complete =
+                cfg!(feature = "liboqs") && !claim["source"].to_string().contains("5.2, Table 6");
+            assert!(!(complete && unmeasured), "{claim}");
+        }
     }
+    assert_the_page_lists(id, claims);
 
     let html = scratch.text("report.html");
     assert!(html.contains("<svg") && !html.contains("NaN"));
@@ -59,11 +65,40 @@ fn measure(id: &str) -> (Vec<Value>, Vec<Value>) {
     (entries, claims.to_vec())
 }
 
+fn assert_the_page_lists(id: &str, claims: &[Value]) {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/claims.md");
+    let page = std::fs::read_to_string(path).unwrap();
+    let section = page
+        .split("\n## ")
+        .find(|section| section.starts_with(&format!("{id}: ")));
+    let rows = section
+        .unwrap()
+        .lines()
+        .filter_map(|line| line.strip_prefix("| ")?.strip_suffix("` |"));
+    let listed = rows.map(|row| {
+        let cells: Vec<_> = row.split(" | ").collect();
+        [cells[0], cells[1], &cells[4][1..]]
+    });
+    let made = claims.iter().map(|claim| {
+        ["statement", "source", "command"].map(|field| claim[field].as_str().unwrap())
+    });
+    assert_eq!(
+        Vec::from_iter(listed),
+        Vec::from_iter(made),
+        "run `twinlock-lab tables --markdown -o docs/claims.md --force` with a release build"
+    );
+}
+
 fn claim<'a>(claims: &'a [Value], words: &str) -> &'a Value {
     claims
         .iter()
         .find(|claim| claim["statement"].as_str().unwrap().contains(words))
         .unwrap()
+}
+
+fn find<'a>(entries: &'a [Value], subject: &str, quantity: &str) -> &'a Value {
+    let named = |entry: &&Value| entry["subject"] == subject && entry["quantity"] == quantity;
+    entries.iter().find(named).unwrap()
 }
 
 #[test]
@@ -73,20 +108,35 @@ fn etm() {
         claim(&claims, "Sizes")["evidence"],
         "true in 108 of 108 cases"
     );
+    assert_eq!(claim(&claims, "authenticates")["verdict"], "does not hold");
 }
 
 #[test]
-#[ignore = "takes a quarter of a minute"]
+#[ignore = "takes several seconds"]
 fn hppk() {
-    let (_, claims) = measure("hppk");
+    let (entries, claims) = measure("hppk");
     assert_eq!(
         claim(&claims, "sizes")["evidence"],
         "true in 93 of 93 cases"
     );
+    // Counted as the paper counts it, HQC-256's private key is the smaller.
+    let keys = claim(&claims, "compact");
+    assert_ne!(keys["verdict"], "holds");
+    assert!(
+        keys["evidence"]
+            .to_string()
+            .contains("private key against hqc256: 83 and 64"),
+        "{keys}"
+    );
+    for scheme in ["The KEM reaches", "The signature reaches"] {
+        assert_eq!(claim(&claims, scheme)["verdict"], "does not hold");
+    }
+    let quoted = find(&entries, "dilithium5, quoted", "verification");
+    assert_eq!(quoted["published"], 871_609.0);
 }
 
 #[test]
-#[ignore = "takes a quarter of a minute"]
+#[ignore = "takes several seconds"]
 fn hpke() {
     let (entries, _) = measure("hpke");
     assert_eq!(
@@ -96,11 +146,32 @@ fn hpke() {
             .count(),
         2 * 5
     );
+    assert_eq!(
+        find(&entries, "hpke-kyber768", "seal, 342 B")["published"],
+        910.0
+    );
+    let published = |subject, quantity| {
+        find(&entries, subject, quantity)["published"]
+            .as_f64()
+            .unwrap()
+    };
+    // As the paper prints it, and from its totals of 565 and 373.
+    assert!((published("x25519, 1 kB", "sender setup") - 56.547).abs() < 0.001);
+    assert!((published("hpke-x25519-kyber768, 1 kB", "overhead") - 51.5).abs() < 0.1);
 }
 
 #[test]
 fn wireguard() {
-    let (entries, _) = measure("wireguard");
+    let (entries, claims) = measure("wireguard");
+    let counted = ["initiator", "responder"].map(|side| {
+        ["key generation", "encapsulation", "decapsulation"].map(|step| {
+            find(&entries, side, step)["measured"]["median"]
+                .as_f64()
+                .unwrap()
+        })
+    });
+    assert_eq!(counted, [[1.0, 1.0, 2.0], [0.0, 2.0, 1.0]]);
+    assert_eq!(claim(&claims, "three encapsulations")["verdict"], "holds");
     let bytes = |suite: &str| {
         let sizes = entries
             .iter()
@@ -140,6 +211,8 @@ fn tls() {
         cfg!(feature = "liboqs")
     );
     assert!(figure("standard hybrid, no chain", "client with message").is_some());
+    let second = find(&entries, "classical, protected", "client with message");
+    assert!(second["published"] == 46_310_749.0 && second["measured"].is_object());
 }
 
 #[test]
@@ -174,5 +247,56 @@ fn text_and_csv_hold_the_same_figures() {
             .map(|unquoted| unquoted.matches(',').count())
             .sum::<usize>()
     };
-    assert!(csv.lines().all(|line| commas(line) == 15), "{csv}");
+    assert!(csv.lines().all(|line| commas(line) == 17), "{csv}");
+    assert!(csv.contains(",published,note,machine,clock,build,sampling,seed,verdict\r\n"));
+    let claim = csv
+        .lines()
+        .find(|line| line.starts_with("wireguard,Claims,McEliece with"));
+    let verdict = if cfg!(feature = "liboqs") {
+        ",holds in part"
+    } else {
+        ",not measured"
+    };
+    assert!(claim.unwrap().ends_with(verdict), "{csv}");
+}
+
+#[test]
+fn bench_measures_any_scheme_in_every_format() {
+    let scratch = scratch();
+    let command = "bench MLKEM768 mlkem512plus-gmac hppk-ds-64-m1-k64 mlkem768 --quick --seed 7";
+    let report = scratch
+        .run(&format!("{command} --json --samples --html bench.html"))
+        .json();
+    assert_eq!(report["run"]["seed"], "7");
+    let [kems, signatures] = [0, 1].map(|i| list(&report["papers"][0]["tables"][i]["entries"]));
+    assert_eq!((kems.len(), signatures.len()), (2 * 7, 6));
+    assert_eq!(
+        find(kems, "mlkem512plus-gmac", "ciphertext")["measured"]["median"],
+        784.0
+    );
+    assert!(
+        signatures
+            .iter()
+            .all(|entry| entry["note"].to_string().contains("broken"))
+    );
+
+    let entry = find(kems, "mlkem768", "decapsulation");
+    let samples = list(&entry["rounds"])
+        .iter()
+        .flat_map(|round| list(&round["samples"]));
+    let samples: Vec<_> = samples.map(|sample| sample.as_f64().unwrap()).collect();
+    assert_eq!(entry["measured"]["samples"], samples.len());
+    let mean = samples.iter().sum::<f64>() / samples.len() as f64;
+    assert!((entry["measured"]["mean"].as_f64().unwrap() - mean).abs() < 0.01);
+
+    assert_eq!(scratch.text("bench.html").matches("<svg").count(), 6);
+    let shown = |format| scratch.run(&format!("{command} {format}")).text();
+    assert!(shown("--csv").contains("\r\nbench,KEMs,mlkem768,public key,bytes,1,1184,"));
+    assert!(shown("--markdown").contains("\n| mlkem768 | 1,184 | 2,400 | 1,088 | 32 |\n"));
+    scratch
+        .run("bench mlkem768 nothing")
+        .ends(2, "no scheme named nothing");
+    scratch
+        .run(&format!("{command} --csv --samples"))
+        .ends(2, "--samples");
 }

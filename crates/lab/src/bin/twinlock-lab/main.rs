@@ -62,6 +62,8 @@ enum Command {
     Vpn(vpn::Command),
     /// Measure the papers' tables on this machine
     Tables(tables::Args),
+    /// Measure the sizes and times of any schemes
+    Bench(tables::bench::Args),
 }
 
 fn main() -> ExitCode {
@@ -78,6 +80,7 @@ fn main() -> ExitCode {
         Command::Exchange(command) => exchange::run(&command),
         Command::Vpn(command) => vpn::run(&command),
         Command::Tables(args) => tables::run(&args),
+        Command::Bench(args) => tables::bench::run(&args),
     };
     result.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

@@ -5,13 +5,14 @@ use std::env::consts::{ARCH, OS};
 use twinlock_kernels::cpu::Cpu;
 
 use super::timing::Bench;
-use crate::text;
+use crate::failure::Result;
+use crate::{seed, text};
 
 /// Labelled facts, in the order shown.
 pub struct Machine(pub Vec<(&'static str, String)>);
 
 impl Machine {
-    pub fn describe(bench: &Bench) -> Self {
+    pub fn describe(bench: &Bench) -> Result<Self> {
         let cpuinfo = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
         let model = cpuinfo
             .lines()
@@ -36,11 +37,12 @@ impl Machine {
                 "without liboqs"
             },
         ];
-        Self(vec![
+        Ok(Self(vec![
             ("machine", format!("{model}, {cores} cores, {ARCH} {OS}")),
             ("clock", bench.clock.describe()),
             ("build", build.join(", ")),
             ("sampling", bench.describe()),
-        ])
+            ("seed", seed::chosen()?.to_string()),
+        ]))
     }
 }

@@ -1,14 +1,15 @@
 //! The clock, and the sampling of a table's rows.
 
+use std::cell::Cell;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use twinlock_lab_kernels::clock::ticks;
 
+use super::ratio::LEAST_ROUNDS;
 use super::table::{Entry, Table, Unit};
 use crate::failure::{Context, Failure, Result};
-use crate::summary::Summary;
 
 /// The processor's time-stamp counter where there is one, and nanoseconds elsewhere.
 pub struct Clock {
@@ -59,14 +60,21 @@ impl Clock {
     }
 }
 
+/// Work shorter than this is run once to fill the caches, and then several times in each turn.
+const SHORT: Duration = Duration::from_millis(1);
+/// The fewest and the most runs of short work in a turn.
+const RUNS: [usize; 2] = [3, 100];
+
 /// What every table shares.
 pub struct Bench {
     pub clock: Clock,
     pub quick: bool,
-    /// Rows take turns this often, so that a drifting machine affects them alike.
-    passes: u32,
+    rounds: u32,
+    turn: Duration,
+    /// Long work sits out the remaining rounds once it has had this much.
     time_per_row: Duration,
-    least_samples: u32,
+    /// Rounds are numbered across tables, so that figures from different times are never paired.
+    rounds_done: Cell<u32>,
     progress: ProgressBar,
 }
 
@@ -74,13 +82,18 @@ impl Bench {
     pub fn new(quick: bool) -> Self {
         let style = ProgressStyle::with_template("{prefix} [{bar:30}] {percent:>3}% {wide_msg}");
         let style = style.expect("the template is valid").progress_chars("=> ");
-        let (passes, milliseconds, least_samples) = if quick { (5, 25, 1) } else { (20, 300, 5) };
+        let (rounds, turn, time_per_row) = if quick {
+            (16, 400, 250)
+        } else {
+            (40, 1500, 1000)
+        };
         Self {
             clock: Clock::new(),
             quick,
-            passes,
-            time_per_row: Duration::from_millis(milliseconds),
-            least_samples,
+            rounds,
+            turn: Duration::from_micros(turn),
+            time_per_row: Duration::from_millis(time_per_row),
+            rounds_done: Cell::new(0),
             progress: ProgressBar::new(1)
                 .with_style(style)
                 .with_finish(ProgressFinish::AndClear),
@@ -95,28 +108,76 @@ impl Bench {
 
     pub fn describe(&self) -> String {
         format!(
-            "{} ms a row, or as long as {} or more runs take, in {} interleaved passes",
+            "{} interleaved rounds of {} µs a row; fewer for a row that takes over {} ms in all",
+            self.rounds,
+            self.turn.as_micros(),
             self.time_per_row.as_millis(),
-            self.least_samples,
-            self.passes
         )
+    }
+
+    /// Measures tables in the same rounds, so that their figures can be compared.
+    pub fn measure<const N: usize>(&self, mut all: [Timings; N]) -> Result<[Table; N]> {
+        self.progress.set_message(all[0].table.title.clone());
+        self.progress.set_length(self.rounds.into());
+        let first = self
+            .rounds_done
+            .replace(self.rounds_done.get() + self.rounds);
+        let mut turns: Vec<_> = (0..N)
+            .flat_map(|table| (0..all[table].jobs.len()).map(move |job| (table, job)))
+            .collect();
+        for round in 0..self.rounds {
+            self.progress.set_position(round.into());
+            for &(table, job) in &turns {
+                all[table].take_turn(job, first + round, self)?;
+            }
+            // No row always comes before its rival.
+            turns.reverse();
+        }
+        Ok(all.map(|Timings { mut table, .. }| {
+            let timed = table
+                .entries
+                .iter_mut()
+                .filter(|entry| !entry.unit.is_exact());
+            timed.for_each(Entry::summarise);
+            table
+        }))
     }
 }
 
-type Run<'a> = Box<dyn FnMut(&Clock, &mut [Vec<u64>]) -> Result + 'a>;
+type Run<'a> = Box<dyn FnMut(&Clock) -> Result<Vec<u64>> + 'a>;
 
 /// Work that yields one sample for each of some neighbouring entries.
 struct Job<'a> {
-    first_entry: usize,
+    entries: std::ops::Range<usize>,
     run: Run<'a>,
-    samples: Vec<Vec<u64>>,
+    short: bool,
     spent: Duration,
+}
+
+impl Job<'_> {
+    /// The ticks of each run in one turn.
+    fn turn(&mut self, bench: &Bench) -> Result<Vec<Vec<u64>>> {
+        let start = Instant::now();
+        let first = (self.run)(&bench.clock)?;
+        self.spent += start.elapsed();
+        self.short |= start.elapsed() < SHORT;
+        if !self.short {
+            return Ok(vec![first]);
+        }
+        let (start, mut runs) = (Instant::now(), Vec::new());
+        while runs.len() < RUNS[0] || (runs.len() < RUNS[1] && start.elapsed() < bench.turn) {
+            runs.push((self.run)(&bench.clock)?);
+        }
+        Ok(runs)
+    }
 }
 
 /// A table whose times are yet to be measured.
 pub struct Timings<'a> {
     pub table: Table,
     pub unit: Unit,
+    /// The rounds that even the slowest row gets, except with `--quick`.
+    pub least_rounds: usize,
     jobs: Vec<Job<'a>>,
 }
 
@@ -125,6 +186,7 @@ impl<'a> Timings<'a> {
         Self {
             table,
             unit,
+            least_rounds: LEAST_ROUNDS,
             jobs: Vec::new(),
         }
     }
@@ -137,16 +199,11 @@ impl<'a> Timings<'a> {
         published: [f64; N],
         mut run: impl FnMut(&Clock) -> Result<[u64; N]> + 'a,
     ) {
+        let first = self.table.entries.len();
         self.jobs.push(Job {
-            first_entry: self.table.entries.len(),
-            run: Box::new(move |clock, samples| {
-                samples
-                    .iter_mut()
-                    .zip(run(clock)?)
-                    .for_each(|(samples, ticks)| samples.push(ticks));
-                Ok(())
-            }),
-            samples: vec![Vec::new(); N],
+            entries: first..first + N,
+            run: Box::new(move |clock| run(clock).map(Vec::from)),
+            short: false,
             spent: Duration::ZERO,
         });
         let entries = (0..N).map(|i| Entry::new(subject, quantities[i], self.unit, published[i]));
@@ -166,42 +223,72 @@ impl<'a> Timings<'a> {
         });
     }
 
-    pub fn measure(mut self, bench: &Bench) -> Result<Table> {
-        bench.progress.set_message(self.table.title.clone());
-        bench.progress.set_position(0);
-        bench
-            .progress
-            .set_length(self.jobs.len() as u64 * u64::from(bench.passes));
-        for pass in 1..=bench.passes {
-            let due = bench.time_per_row * pass / bench.passes;
-            let least = (bench.least_samples * pass / bench.passes) as usize;
-            for job in &mut self.jobs {
-                while job.spent < due || job.samples[0].len() < least {
-                    let start = Instant::now();
-                    (job.run)(&bench.clock, &mut job.samples)
-                        .about(&self.table.entries[job.first_entry].subject)?;
-                    job.spent += start.elapsed();
-                }
-                bench.progress.inc(1);
+    /// Lists the rows that `slow` picks without timing them, if the run is to be quick.
+    pub fn spare(&mut self, bench: &Bench, slow: impl Fn(&Entry) -> bool) {
+        self.jobs.retain(|job| {
+            let entries = &mut self.table.entries[job.entries.clone()];
+            let spared = bench.quick && slow(&entries[0]);
+            for entry in entries.iter_mut().filter(|_| spared) {
+                entry.note = Some("too slow for --quick");
             }
+            !spared
+        });
+    }
+
+    pub fn measure(self, bench: &Bench) -> Result<Table> {
+        bench.measure([self]).map(|[table]| table)
+    }
+
+    fn take_turn(&mut self, job: usize, round: u32, bench: &Bench) -> Result {
+        let job = &mut self.jobs[job];
+        let entries = &mut self.table.entries[job.entries.clone()];
+        let owed = !bench.quick && entries[0].rounds.len() < self.least_rounds;
+        if !(job.short || owed || job.spent < bench.time_per_row) {
+            return Ok(());
         }
+        let runs = job.turn(bench).about(&entries[0].subject)?;
         let per_unit = match self.unit {
             Unit::Microseconds => bench.clock.ticks_per_microsecond,
             _ => 1.0,
         };
-        for job in self.jobs {
-            for (entry, samples) in self.table.entries[job.first_entry..]
-                .iter_mut()
-                .zip(job.samples)
-            {
-                entry.measured = Summary::of(
-                    samples
-                        .iter()
-                        .map(|&ticks| ticks as f64 / per_unit)
-                        .collect(),
-                );
-            }
+        for (i, entry) in entries.iter_mut().enumerate() {
+            let samples = runs.iter().map(|ticks| ticks[i] as f64 / per_unit);
+            entry.rounds.insert(round, samples.collect());
         }
-        Ok(self.table)
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::RefCell;
+
+    use super::*;
+    use crate::tables::ratio::Ratio;
+    use crate::tables::table::NONE;
+
+    #[test]
+    fn rows_take_turns_and_only_rows_timed_together_are_paired() {
+        let bench = Bench {
+            rounds: 8,
+            ..Bench::new(false)
+        };
+        let order = RefCell::new(Vec::new());
+        let row = |ticks: u64| {
+            let mut timings = Timings::new(Table::new("", "", &[]), Unit::Cycles);
+            let order = &order;
+            timings.add("", [""], [NONE], move |_| {
+                order.borrow_mut().push(ticks);
+                Ok([ticks])
+            });
+            timings
+        };
+        let [six, two] = bench.measure([row(6), row(2)]).unwrap();
+        order.borrow_mut().dedup();
+        assert_eq!(*order.borrow(), [6, 2, 6, 2, 6, 2, 6, 2, 6]);
+
+        let later = row(1).measure(&bench).unwrap();
+        let against = |rival: &Table| Ratio::new("", six.get("", ""), rival.get("", "")).interval();
+        assert_eq!([against(&two), against(&later)], [Some((3.0, 3.0)), None]);
     }
 }

@@ -17,12 +17,12 @@ const BROKEN: &str = "#c2410c";
 const MUTED: &str = "#5b6470";
 
 /// A logarithmic axis between round numbers.
-struct Axis {
-    marks: Vec<f64>,
+pub struct Axis {
+    pub marks: Vec<f64>,
 }
 
 impl Axis {
-    fn over(values: impl Iterator<Item = f64>) -> Self {
+    pub fn over(values: impl Iterator<Item = f64>) -> Self {
         let (low, high) = values.fold((f64::MAX, f64::MIN), |(low, high), x| {
             (low.min(x), high.max(x))
         });
@@ -44,13 +44,18 @@ impl Axis {
         }
     }
 
-    fn x(&self, value: f64) -> f64 {
+    /// How far along the axis a value lies, from 0 to 1.
+    pub fn fraction(&self, value: f64) -> f64 {
         let (low, high) = (self.marks[0], self.marks[self.marks.len() - 1]);
-        (LEFT + (RIGHT - LEFT) * (value.max(low) / low).ln() / (high / low).ln()).round()
+        (value.max(low) / low).ln() / (high / low).ln()
+    }
+
+    fn x(&self, value: f64) -> f64 {
+        (LEFT + (RIGHT - LEFT) * self.fraction(value)).round()
     }
 }
 
-pub fn svg(table: &Table, quantity: &str) -> Option<String> {
+pub(super) fn svg(table: &Table, quantity: &str) -> Option<String> {
     let entries = table
         .entries
         .iter()
@@ -78,7 +83,9 @@ pub fn svg(table: &Table, quantity: &str) -> Option<String> {
          <text x=\"16\" y=\"24\" font-size=\"14\" font-weight=\"600\">{title}</text>\n"
     );
     out += &(dot(22.0, 46.0, MEASURED) + &label(32.0, 46.0, "start", "here: median and quartiles"));
-    out += &(diamond(232.0, 46.0) + &label(242.0, 46.0, "start", "paper, on its own machine"));
+    if entries.iter().any(|entry| entry.published.is_some()) {
+        out += &(diamond(232.0, 46.0) + &label(242.0, 46.0, "start", "paper, on its own machine"));
+    }
     if entries.iter().any(|entry| is_broken(entry)) {
         out += &(dot(442.0, 46.0, BROKEN)
             + &label(452.0, 46.0, "start", "here, and the scheme is broken"));
@@ -127,7 +134,7 @@ fn diamond(x: f64, y: f64) -> String {
     )
 }
 
-fn label(x: f64, y: f64, anchor: &str, text: &str) -> String {
+pub fn label(x: f64, y: f64, anchor: &str, text: &str) -> String {
     format!(
         "<text x=\"{x}\" y=\"{}\" text-anchor=\"{anchor}\">{}</text>\n",
         y + 4.0,

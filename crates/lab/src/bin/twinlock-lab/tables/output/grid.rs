@@ -10,7 +10,7 @@ pub struct Grid {
     pub words: usize,
 }
 
-pub struct Layout<'a> {
+pub(super) struct Layout<'a> {
     pub grids: Vec<Grid>,
     /// The footnotes, which cells cite from 1.
     pub notes: Vec<&'a str>,
@@ -25,7 +25,7 @@ impl<'a> Layout<'a> {
         };
         let (sizes, times): (Vec<_>, Vec<_>) = entries
             .into_iter()
-            .partition(|entry| entry.unit == Unit::Bytes);
+            .partition(|entry| entry.unit.is_exact() || entry.unit == Unit::Percent);
         let grids = [layout.sizes(&sizes), layout.times(&times)];
         layout
             .grids
@@ -42,7 +42,7 @@ impl<'a> Layout<'a> {
         }
     }
 
-    /// A line a subject, with two columns for each size.
+    /// A line a subject, with two columns for each size, count or percentage.
     fn sizes(&self, entries: &[&Entry]) -> Grid {
         let quantities = distinct(entries, |entry| Some(&entry.quantity));
         let published = |quantity: &str| {
@@ -50,7 +50,8 @@ impl<'a> Layout<'a> {
                 .iter()
                 .any(|entry| entry.quantity == quantity && entry.published.is_some())
         };
-        let mut rows = vec![vec!["bytes".to_owned()]];
+        let unit = entries.first().map_or("", |entry| entry.unit.name());
+        let mut rows = vec![vec![unit.to_owned()]];
         for &quantity in &quantities {
             rows[0].push(quantity.into());
             rows[0].extend(published(quantity).then(|| "paper".into()));
@@ -113,6 +114,10 @@ impl<'a> Layout<'a> {
                 format!("{x:.*}", if x < 0.1 { 3 } else { 2 })
             }));
             rows.push(row);
+        }
+        if entries.iter().all(|entry| entry.published.is_none()) {
+            rows.iter_mut()
+                .for_each(|row| row.truncate(heading.len() - 2));
         }
         Grid { rows, words: 2 }
     }

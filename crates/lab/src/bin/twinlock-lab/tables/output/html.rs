@@ -1,44 +1,42 @@
 //! The report as one page that needs nothing else.
 
 use super::grid::{Grid, Layout};
-use super::{chart, escape};
+use super::{STYLE, chart, escape};
 use crate::tables::claim::{Claim, RULES};
 use crate::tables::table::Table;
 use crate::tables::{Paper, Report};
 
-const TITLE: &str = "twinlock-lab: the papers' tables on this machine";
-
-pub fn html(report: &Report) -> String {
+pub(in crate::tables) fn page(report: &Report) -> String {
+    let title = format!("twinlock-lab: {} on this machine", report.title);
     let mut out = format!(
         "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-         <title>{TITLE}</title>\n<style>\n{}</style>\n<h1>{TITLE}</h1>\n<dl>\n",
-        include_str!("report.css")
+         <title>{title}</title>\n<style>\n{STYLE}</style>\n<h1>{title}</h1>\n<dl>\n"
     );
     for (label, fact) in &report.machine.0 {
         out += &format!("<dt>{label}</dt><dd>{}</dd>\n", escape(fact));
     }
-    out += &format!("</dl>\n<p class=\"note\">{RULES}</p>\n<nav><ul>\n");
+    out += "</dl>\n";
+    if report.has_claims() {
+        out += &format!("<p class=\"note\">{RULES}</p>\n");
+    }
+    out += "<nav><ul>\n";
     for (id, paper) in &report.papers {
-        out += &format!(
-            "<li><a href=\"#{}\">{}</a></li>\n",
-            id.name(),
-            escape(paper.title)
-        );
+        out += &format!("<li><a href=\"#{id}\">{}</a></li>\n", escape(paper.title));
     }
     out += "</ul></nav>\n";
     for (id, paper) in &report.papers {
-        out += &section(id.name(), paper);
+        out += &section(id, paper);
     }
     out + "</html>\n"
 }
 
 fn section(id: &str, paper: &Paper) -> String {
     format!(
-        "<section id=\"{id}\">\n<h2>{}</h2>\n<p class=\"note\">Published on: {}.</p>\n<p class=\"caution\">{}</p>\n\
+        "<section id=\"{id}\">\n<h2>{}</h2>\n<p class=\"note\">{}</p>\n<p class=\"caution\">{}</p>\n\
          <ul class=\"claims\">\n{}</ul>\n{}</section>\n",
         escape(paper.title),
-        escape(paper.setting),
+        escape(&paper.introduction()),
         escape(paper.caution),
         paper.claims.iter().map(claim).collect::<String>(),
         paper.tables.iter().map(table).collect::<String>(),
@@ -46,12 +44,27 @@ fn section(id: &str, paper: &Paper) -> String {
 }
 
 fn claim(claim: &Claim) -> String {
+    let mut notes = vec![escape(&claim.finding.evidence)];
+    notes.extend(claim.today.iter().map(|today| {
+        format!(
+            "Today: <b>{}</b>. {}",
+            today.verdict.name(),
+            escape(&today.evidence)
+        )
+    }));
+    notes.extend(
+        claim
+            .command
+            .iter()
+            .map(|command| format!("See <code>{}</code>.", escape(command))),
+    );
+    let verdict = claim.finding.verdict.name();
     format!(
-        "<li><span class=\"verdict {}\">{}</span><div>{}<div class=\"note\">{}</div></div></li>\n",
-        claim.verdict.name().replace(' ', "-"),
-        claim.verdict.name(),
-        escape(&claim.statement),
-        escape(&claim.evidence),
+        "<li><span class=\"verdict {}\">{verdict}</span><div>{} ({})<div class=\"note\">{}</div></div></li>\n",
+        verdict.replace(' ', "-"),
+        escape(claim.statement),
+        escape(claim.source),
+        notes.join("<br>"),
     )
 }
 
@@ -79,7 +92,7 @@ fn table(table: &Table) -> String {
     out + "</details>\n"
 }
 
-fn grid(grid: &Grid) -> String {
+pub fn grid(grid: &Grid) -> String {
     let mut out = String::from("<div class=\"scroll\"><table>\n");
     for (line, row) in grid.rows.iter().enumerate() {
         out += "<tr>";

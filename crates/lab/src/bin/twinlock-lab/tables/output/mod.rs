@@ -1,31 +1,88 @@
-//! A report as text, JSON, CSV or HTML.
+//! A report as text, JSON, CSV, Markdown or HTML.
 
-mod chart;
-mod grid;
-mod html;
+pub mod chart;
+pub(super) mod data;
+pub mod grid;
+pub mod html;
+pub(super) mod markdown;
 
-use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
 
 use self::grid::Layout;
-pub use self::html::html;
 use super::Report;
 use super::claim::RULES;
-use super::table::{Entry, Table};
-use crate::text::{columns, wrap};
+use super::table::Entry;
+use crate::failure::Result;
+use crate::files::{self, Destination};
+use crate::text::{self, columns, wrap};
 
-pub fn text(report: &Report) -> String {
+pub const STYLE: &str = include_str!("report.css");
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Write JSON in place of text
+    #[arg(long, conflicts_with = "csv")]
+    pub json: bool,
+    /// Write CSV in place of text
+    #[arg(long)]
+    pub csv: bool,
+    /// Also write a report with charts to this file
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Write here, not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Replace files that exist
+    #[arg(long)]
+    force: bool,
+}
+
+pub struct Files {
+    output: Option<Destination>,
+    html: Option<Destination>,
+}
+
+impl Options {
+    /// Refuses a name that cannot be written, before any work is done.
+    pub fn open(&self) -> Result<Files> {
+        let output = self
+            .output
+            .as_deref()
+            .filter(|path| *path != Path::new("-"));
+        files::keep_apart(self.html.as_deref(), output.as_slice())?;
+        let create = |path| Destination::create(Some(path), self.force, false);
+        Ok(Files {
+            output: output.map(create).transpose()?,
+            html: self.html.as_deref().map(create).transpose()?,
+        })
+    }
+}
+
+impl Files {
+    pub fn write(self, html: impl FnOnce() -> String, shown: &str) -> Result {
+        if let Some(file) = self.html {
+            file.write(html().as_bytes())?;
+        }
+        match self.output {
+            Some(file) => file.write(shown.as_bytes()),
+            None => text::print(shown),
+        }
+    }
+}
+
+pub(super) fn text(report: &Report) -> String {
     let facts = report
         .machine
         .0
         .iter()
         .map(|(label, fact)| vec![label.to_string(), fact.clone()]);
-    let mut out = columns(&facts.collect::<Vec<_>>(), 2) + "\n" + &wrap(RULES, "  ");
+    let mut out = columns(&facts.collect::<Vec<_>>(), 2);
+    if report.has_claims() {
+        out += &format!("\n{}", wrap(RULES, "  "));
+    }
     for (id, paper) in &report.papers {
-        out += &format!("\n== {}: {}\n", id.name(), paper.title);
-        out += &wrap(
-            &format!("Published on: {}. {}", paper.setting, paper.caution),
-            "",
-        );
+        out += &format!("\n== {id}: {}\n", paper.title);
+        out += &wrap(&format!("{} {}", paper.introduction(), paper.caution), "");
         for table in &paper.tables {
             let layout = Layout::of(table);
             out += &format!("\n{}\n{}", table.title, wrap(table.note, "  "));
@@ -36,106 +93,33 @@ pub fn text(report: &Report) -> String {
                 out += &wrap(&format!("[{}] {note}", i + 1), "  ");
             }
         }
-        out += "\nClaims\n";
+        if !paper.claims.is_empty() {
+            out += "\nClaims\n";
+        }
+        let indent = " ".repeat(20);
         for claim in &paper.claims {
-            out += &format!("  {:<14} {}\n", claim.verdict.name(), claim.statement);
-            out += &wrap(&claim.evidence, &" ".repeat(17));
+            let statement = wrap(&format!("{} ({})", claim.statement, claim.source), &indent);
+            out += &format!(
+                "  {:<17} {}",
+                claim.finding.verdict.name(),
+                statement.trim_start()
+            );
+            out += &wrap(&claim.finding.evidence, &indent);
+            if let Some(today) = &claim.today {
+                out += &wrap(
+                    &format!("Today: {}. {}", today.verdict.name(), today.evidence),
+                    &indent,
+                );
+            }
+            if let Some(command) = &claim.command {
+                out += &format!("{indent}See `{command}`.\n");
+            }
         }
     }
     out
 }
 
-pub fn json(report: &Report) -> String {
-    let entry = |entry: &Entry| {
-        json!({
-            "subject": entry.subject,
-            "quantity": entry.quantity,
-            "unit": entry.unit.name(),
-            "measured": entry.measured.map(|summary| summary.to_json()),
-            "published": entry.published,
-            "note": entry.note,
-        })
-    };
-    let table = |table: &Table| {
-        json!({
-            "title": table.title,
-            "note": table.note,
-            "entries": Value::from_iter(table.entries.iter().map(entry)),
-        })
-    };
-    let papers = report.papers.iter().map(|(id, paper)| {
-        let claims = paper.claims.iter().map(|claim| {
-            json!({"statement": claim.statement, "verdict": claim.verdict.name(), "evidence": claim.evidence})
-        });
-        json!({
-            "id": id.name(),
-            "title": paper.title,
-            "published_on": paper.setting,
-            "caution": paper.caution,
-            "claims": Value::from_iter(claims),
-            "tables": Value::from_iter(paper.tables.iter().map(table)),
-        })
-    });
-    let report = json!({
-        "version": 1,
-        "run": Value::from_iter(report.machine.0.iter().cloned()),
-        "papers": Value::from_iter(papers),
-    });
-    format!("{report:#}\n")
-}
-
-/// One line a figure (RFC 4180). Each names its machine, so that files can be joined.
-pub fn csv(report: &Report) -> String {
-    let mut out = String::from(
-        "paper,table,subject,quantity,unit,samples,lower_quartile,median,upper_quartile,mean,published,note",
-    );
-    out.extend(
-        report
-            .machine
-            .0
-            .iter()
-            .map(|(label, _)| format!(",{label}")),
-    );
-    for (id, paper) in &report.papers {
-        for (table, entry) in paper
-            .tables
-            .iter()
-            .flat_map(|table| table.entries.iter().map(move |entry| (table, entry)))
-        {
-            let measured = entry.measured.map_or([None; 5], |x| {
-                [
-                    x.count as f64,
-                    x.lower_quartile,
-                    x.median,
-                    x.upper_quartile,
-                    x.mean,
-                ]
-                .map(Some)
-            });
-            let figures = measured.into_iter().chain([entry.published]);
-            let mut cells = [
-                id.name(),
-                &table.title,
-                &entry.subject,
-                &entry.quantity,
-                entry.unit.name(),
-            ]
-            .map(quote)
-            .to_vec();
-            cells.extend(
-                figures.map(|x| {
-                    x.map_or(String::new(), |x| ((x * 100.0).round() / 100.0).to_string())
-                }),
-            );
-            cells.push(quote(entry.note.unwrap_or("")));
-            cells.extend(report.machine.0.iter().map(|(_, fact)| quote(fact)));
-            out.extend(["\r\n", &cells.join(",")]);
-        }
-    }
-    out + "\r\n"
-}
-
-fn quote(cell: &str) -> String {
+pub fn quote(cell: &str) -> String {
     if cell.contains([',', '"']) {
         format!("\"{}\"", cell.replace('"', "\"\""))
     } else {
@@ -157,7 +141,7 @@ fn distinct<'a>(
     values
 }
 
-fn escape(text: &str) -> String {
+pub fn escape(text: &str) -> String {
     text.replace('&', "&amp;")
         .replace('<', "&lt;")
         .replace('>', "&gt;")

@@ -3,15 +3,20 @@
 use std::io::{Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 
-use twinlock_crypto::SystemRng;
-use twinlock_lab::etm::Mac;
+use twinlock_crypto::Rng;
+use twinlock_crypto::kem::{Kem, KemScheme, SingleUseKem};
+use twinlock_kernels::cpu::{Cpu, force_portable};
+use twinlock_lab::etm::{MLKEM_PLUS, Mac};
+use twinlock_lab::insecure::reused::MLKEM_PLUS_REUSED;
+use twinlock_lab::kyber::{KYBER512, KYBER768, KYBER1024, MLKEM_CACHED, MLKEM_REBUILT};
 
-use crate::catalog;
+use crate::demonstrate::MLKEM_PLUS_REUSE;
 use crate::exchange::{Party, Protocol};
 use crate::failure::Result;
 use crate::tables::Paper;
-use crate::tables::claim::{Claim, Ratio};
-use crate::tables::specimen::{self, KEM_OPERATIONS, check};
+use crate::tables::claim::{Case, Claim};
+use crate::tables::ratio::Ratio;
+use crate::tables::specimen::{self, check};
 use crate::tables::table::{NONE, Table, Unit};
 use crate::tables::timing::{Bench, Timings};
 
@@ -69,82 +74,146 @@ const PUBLISHED: [Published; 3] = [
     },
 ];
 
-impl Published {
-    fn ml_kem(&self) -> String {
-        format!("mlkem{}-rebuilt", self.size)
+#[derive(Clone, Copy, PartialEq)]
+enum Setting {
+    Paper,
+    Today,
+}
+
+impl Setting {
+    /// Table 3, then Tables 4 to 6.
+    fn measure(self, bench: &Bench) -> Result<[Table; 4]> {
+        let portable = Cpu::detect() == Cpu::PORTABLE;
+        force_portable(portable || self == Self::Paper);
+        let kems = kems(bench, self);
+        let [ke, uake, ake] = [Protocol::Ke, Protocol::Uake, Protocol::Ake]
+            .map(|protocol| exchanges(bench, self, protocol));
+        force_portable(portable);
+        Ok([kems?, ke?, uake?, ake?])
     }
 
-    fn plus(&self, mac: usize) -> String {
-        format!("mlkem{}plus-{}", self.size, MACS[mac])
+    fn title(self, title: &str) -> String {
+        match self {
+            Self::Paper => title.into(),
+            Self::Today => format!("{title}, today"),
+        }
+    }
+
+    /// ML-KEM+ for an ephemeral key and for a static one.
+    fn plus(self, set: usize, mac: usize) -> (&'static dyn SingleUseKem, &'static dyn Kem) {
+        let index = MACS.len() * set + mac;
+        let (once, reused) = (&MLKEM_PLUS[index], &MLKEM_PLUS_REUSED[index]);
+        match self {
+            Self::Paper => (
+                Box::leak(Box::new(once.as_printed())),
+                Box::leak(Box::new(reused.as_printed())),
+            ),
+            Self::Today => (once, reused),
+        }
     }
 }
 
 pub fn measure(bench: &Bench) -> Result<Paper> {
-    let (macs, sizes, kems) = (macs(bench)?, sizes()?, kems(bench)?);
-    let [ke, uake, ake] =
-        [Protocol::Ke, Protocol::Uake, Protocol::Ake].map(|protocol| exchanges(bench, protocol));
-    let (ke, uake, ake) = (ke?, uake?, ake?);
-
-    let against = |table: &Table, quantity, baseline: &str, suffix: &str| {
-        PUBLISHED.each_ref().map(|set| {
-            let baseline = format!("mlkem{}{baseline}", set.size);
-            Ratio::of(
-                set.size,
-                table,
-                quantity,
-                &baseline,
-                &(set.plus(0) + suffix),
-            )
-        })
+    let (macs, sizes) = (macs(bench)?, sizes()?);
+    let (then, today) = (
+        Setting::Paper.measure(bench)?,
+        Setting::Today.measure(bench)?,
+    );
+    let both = |statement, source, table: usize, cases: &dyn Fn(&Table) -> Vec<Case>| {
+        Claim::new(statement, source, cases(&then[table])).today(cases(&today[table]))
     };
-    let encapsulation = PUBLISHED.iter().map(|set| {
-        Ratio::of(
-            set.size,
-            &kems,
-            "encapsulation",
-            &set.plus(0),
-            &set.ml_kem(),
-        )
-    });
+    let round_trip = |table: &Table, plus| {
+        ratios(table, "round trip", "-rebuilt", plus)
+            .map(Case::above_one)
+            .into()
+    };
     let claims = vec![
-        Claim::speed_up(
-            "With Poly1305, decapsulation is several times as fast as ML-KEM's.",
-            against(&kems, "decapsulation", "-rebuilt", ""),
+        both(
+            "With Poly1305, decapsulation is 3.6 to 4.8 times as fast as ML-KEM's.",
+            "Table 3",
+            0,
+            &|table| {
+                ratios(table, "decapsulation", "-rebuilt", "plus-poly1305")
+                    .map(Case::speed_up)
+                    .into()
+            },
         ),
-        Claim::speed_up(
-            "It is still faster when ML-KEM keeps its matrix (which the paper does not try).",
-            against(&kems, "decapsulation", "-cached", ""),
+        Claim::new(
+            "With any of the four MACs, decapsulation is faster than ML-KEM's.",
+            "section 4.2",
+            any_mac(&then[0], "-rebuilt"),
+        )
+        .today(any_mac(&today[0], "-cached")),
+        both(
+            "With Poly1305, encapsulation costs little more than ML-KEM's: 2 to 7% in the table.",
+            "section 4.2, Table 3",
+            0,
+            &|table| {
+                ratios(table, "encapsulation", "plus-poly1305", "-rebuilt")
+                    .map(Case::cost)
+                    .into()
+            },
         ),
-        Claim::cost(
-            "Encapsulation costs only a little more than ML-KEM's.",
-            encapsulation,
+        both("A KE round trip is faster.", "Table 4", 1, &|table| {
+            round_trip(table, "plus-poly1305")
+        }),
+        both(
+            "A UAKE round trip is faster, with ML-KEM+ for every key.",
+            "Table 5",
+            2,
+            &|table| round_trip(table, "plus-poly1305-reused"),
         ),
-        Claim::speed_up(
-            "A KE round trip is faster.",
-            against(&ke, "round trip", "-rebuilt", ""),
+        both(
+            "An AKE round trip is faster, with ML-KEM+ for every key.",
+            "Table 6",
+            3,
+            &|table| round_trip(table, "plus-poly1305-reused"),
         ),
-        Claim::speed_up(
-            "A UAKE round trip is faster, in the paper's insecure form.",
-            against(&uake, "round trip", "-rebuilt", "-reused"),
-        ),
-        Claim::speed_up(
-            "An AKE round trip is faster, in the paper's insecure form.",
-            against(&ake, "round trip", "-rebuilt", "-reused"),
-        ),
-        Claim::sizes(
+        Claim::new(
             "Sizes are as published: each ciphertext grows by 16 bytes.",
-            [&sizes, &ke, &uake, &ake]
-                .into_iter()
-                .flat_map(|table| &table.entries),
+            "Tables 3 to 6",
+            Case::sizes(
+                [&sizes]
+                    .into_iter()
+                    .chain(&then)
+                    .flat_map(|table| &table.entries),
+            ),
         ),
+        Claim::of_security(
+            "A long-term ML-KEM+ key authenticates its holder in UAKE and AKE.",
+            "sections 4.3.2 and 4.3.3",
+            &MLKEM_PLUS_REUSE,
+            bench,
+        )?,
     ];
     Ok(Paper {
         title: "Faster generic IND-CCA2 secure KEM using \"encrypt-then-MAC\"",
         setting: "AMD EPYC 9R14; reference C without AVX2; round trips between two machines in one region",
-        caution: "Despite the title, ML-KEM+ is not IND-CCA2 secure: a key that decapsulates many ciphertexts can be recovered.",
+        judged: "The paper's setting here is portable code, with Figure 9's rejection key as printed; round trips are over \
+            loopback. Today's has AVX2 if the build does, and hashes the whole ciphertext for the rejection key, so that \
+            rejection cannot be seen. In it, the four MACs are held against an ML-KEM that keeps its matrix.",
+        caution: "Despite the title, ML-KEM+ is not IND-CCA2 secure, as its section 5 concedes: a key that decapsulates many \
+            ciphertexts can be recovered.",
         claims,
-        tables: vec![macs, sizes, kems, ke, uake, ake],
+        tables: [macs, sizes].into_iter().chain(then).chain(today).collect(),
     })
+}
+
+/// At each size, the ratio of two rows whose names end as given.
+fn ratios(table: &Table, quantity: &str, over: &str, under: &str) -> [Ratio; 3] {
+    PUBLISHED.each_ref().map(|Published { size, .. }| {
+        let [over, under] = [over, under].map(|ending| format!("mlkem{size}{ending}"));
+        Ratio::of(size, table, quantity, &over, &under)
+    })
+}
+
+fn any_mac(table: &Table, baseline: &str) -> Vec<Case> {
+    let decapsulation = |name: String| table.get(&name, "decapsulation");
+    let cases = PUBLISHED.iter().flat_map(|Published { size, .. }| {
+        let baseline = decapsulation(format!("mlkem{size}{baseline}"));
+        MACS.map(|mac| Case::lower(decapsulation(format!("mlkem{size}plus-{mac}")), baseline))
+    });
+    cases.collect()
 }
 
 fn macs(bench: &Bench) -> Result<Table> {
@@ -167,84 +236,64 @@ fn macs(bench: &Bench) -> Result<Table> {
 }
 
 fn sizes() -> Result<Table> {
-    let mut table = Table::new(
-        "Table 3: sizes",
-        "ML-KEM+ has ML-KEM's keys, and all four MACs have 16-byte tags.",
-        &[],
-    );
+    let note = "ML-KEM+ has ML-KEM's keys, and all four MACs have 16-byte tags.";
+    let mut table = Table::new("Table 3: sizes", note, &[]);
     for set in &PUBLISHED {
         let [public, private, ciphertext] = set.bytes;
-        specimen::add_kem(
-            &set.ml_kem(),
-            (&mut table, [public, private, ciphertext, NONE]),
-            None,
-        )?;
-        let kem = catalog::find(&set.plus(0))?.0.any_kem()?;
-        let key = kem.generate_single_use(&mut SystemRng)?;
-        let sent = kem.encapsulate_once(key.public_bytes(), &mut SystemRng)?;
-        let found = [
-            key.public_bytes().len(),
-            kem.info().private_key_len,
-            sent.ciphertext.len(),
-            sent.secret.len(),
-        ];
-        table.sizes(
-            &set.plus(0),
-            specimen::KEM_SIZES,
-            found,
-            [public, private, set.sent[0][1][1], NONE],
-        );
+        for (ending, ciphertext) in [
+            ("-rebuilt", ciphertext),
+            ("plus-poly1305", set.sent[0][1][1]),
+        ] {
+            let name = format!("mlkem{}{ending}", set.size);
+            specimen::add_kem(
+                &name,
+                (&mut table, [public, private, ciphertext, NONE]),
+                None,
+            )?;
+        }
     }
     Ok(table)
 }
 
-fn kems(bench: &Bench) -> Result<Table> {
-    let note = "Every run has a new key, and encapsulation starts from its bytes. All rows share one K-PKE: \
-        \"rebuilt\" is ML-KEM as the paper ran it, and \"cached\" keeps the matrix from key generation. \
-        ML-KEM+ hashes the whole ciphertext for its rejection key, where the paper hashes only the tag and so \
-        reveals rejection; that is most of its decapsulation here.";
-    let mut timings = Timings::new(
-        Table::new(
-            "Table 3: KEM operations",
-            note,
-            &["decapsulation", "encapsulation"],
-        ),
-        Unit::Cycles,
-    );
-    for set in &PUBLISHED {
-        let published = |i: usize| {
+fn kems(bench: &Bench, setting: Setting) -> Result<Table> {
+    let note = match setting {
+        Setting::Paper => {
+            "Portable code, and Figure 9 as printed. Every run has a new key, and encapsulation starts from \
+            its bytes. All rows share one K-PKE: \"rebuilt\" is ML-KEM as the paper ran it, and \"cached\" keeps the matrix \
+            from key generation."
+        }
+        Setting::Today => {
+            "ML-KEM+ hashes the whole ciphertext for its rejection key, which is most of its decapsulation here."
+        }
+    };
+    let charts = &["decapsulation", "encapsulation"];
+    let table = Table::new(setting.title("Table 3: KEM operations"), note, charts);
+    let mut timings = Timings::new(table, Unit::Cycles);
+    for (i, set) in PUBLISHED.iter().enumerate() {
+        let published = |row: usize| {
             [
                 set.key_generation,
-                set.encapsulation[i],
-                set.decapsulation[i],
+                set.encapsulation[row],
+                set.decapsulation[row],
             ]
         };
-        let baselines = [
-            (set.ml_kem(), published(0)),
-            (format!("mlkem{}-cached", set.size), [NONE; 3]),
-            (
-                format!("kyber{}", set.size),
-                [NONE, set.kyber[0], set.kyber[1]],
-            ),
-        ];
-        for (name, published) in baselines
-            .into_iter()
-            .chain((0..4).map(|mac| (set.plus(mac), published(1 + mac))))
-        {
-            let kem = catalog::find(&name)?.0.any_kem()?;
-            timings.add(&name, KEM_OPERATIONS, published, move |clock| {
-                let (generate, key) = clock.time(|| kem.generate_single_use(&mut SystemRng))?;
-                let (encapsulate, sent) =
-                    clock.time(|| kem.encapsulate_once(key.public_bytes(), &mut SystemRng))?;
-                let (decapsulate, secret) = clock.time(|| key.decapsulate(&sent.ciphertext))?;
-                check(secret == sent.secret).map(|()| [generate, encapsulate, decapsulate])
-            });
+        let kyber = [&KYBER512, &KYBER768, &KYBER1024][i];
+        specimen::add_single_use(&mut timings, &MLKEM_REBUILT[i], published(0))?;
+        specimen::add_single_use(&mut timings, &MLKEM_CACHED[i], [NONE; 3])?;
+        specimen::add_single_use(&mut timings, kyber, [NONE, set.kyber[0], set.kyber[1]])?;
+        for mac in 0..MACS.len() {
+            specimen::add_single_use(&mut timings, setting.plus(i, mac).0, published(1 + mac))?;
         }
     }
+    let misprint = "the paper's 136,405 is apparently a misprint: it gives the mean as 147,400, and every other median \
+        in the table is within 1% of its mean";
+    timings
+        .table
+        .footnote("mlkem768-rebuilt", "encapsulation", misprint);
     timings.measure(bench)
 }
 
-fn exchanges(bench: &Bench, protocol: Protocol) -> Result<Table> {
+fn exchanges(bench: &Bench, setting: Setting, protocol: Protocol) -> Result<Table> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
     let near = TcpStream::connect(listener.local_addr()?)?;
     let far = listener.accept()?.0;
@@ -264,49 +313,49 @@ fn exchanges(bench: &Bench, protocol: Protocol) -> Result<Table> {
             with ML-KEM for the static keys."
         }
     };
-    let table = Table::new(
-        format!("Table {}: {}", 4 + which, protocol.name()),
-        note,
-        &["round trip"],
-    );
-    let mut timings = Timings::new(table, Unit::Microseconds);
-    for set in &PUBLISHED {
+    let title = setting.title(&format!("Table {}: {}", 4 + which, protocol.name()));
+    let mut timings = Timings::new(Table::new(title, note, &["round trip"]), Unit::Microseconds);
+    for (i, set) in PUBLISHED.iter().enumerate() {
         let ([standard, plus], times) = (set.sent[which], set.round_trip[which]);
-        let mut rows = vec![(set.ml_kem(), set.ml_kem(), standard, times[0])];
-        let suffix = if protocol == Protocol::Ke {
-            ""
-        } else {
-            "-reused"
-        };
-        rows.extend(
-            (0..4).map(|mac| (set.plus(mac), set.plus(mac) + suffix, plus, times[1 + mac])),
-        );
-        if protocol != Protocol::Ke {
-            rows.push((set.plus(0), set.ml_kem(), [NONE; 2], NONE));
-        }
-        for (ephemeral, long_lived, bytes, time) in rows {
-            let name = if long_lived.ends_with("-reused") {
-                &long_lived
+        let ml_kem = &MLKEM_REBUILT[i];
+        let mut rows: Vec<(&str, (&dyn SingleUseKem, &dyn Kem), _, _)> =
+            vec![(ml_kem.info().name, (ml_kem, ml_kem), standard, times[0])];
+        for mac in 0..MACS.len() {
+            let (once, reused) = setting.plus(i, mac);
+            let named = if protocol == Protocol::Ke {
+                once.info()
             } else {
-                &ephemeral
+                reused.info()
             };
-            let parties = parties(protocol, &ephemeral, &long_lived)?;
-            timings.table.sizes(
-                name,
-                ["client sends", "server sends"],
-                round_trip(&parties, &link)?,
-                bytes,
-            );
-            let link = &link;
-            timings.add_one(name, "round trip", time, move || round_trip(&parties, link));
+            rows.push((named.name, (once, reused), plus, times[1 + mac]));
+        }
+        if protocol != Protocol::Ke {
+            let once = setting.plus(i, 0).0;
+            rows.push((once.info().name, (once, ml_kem), [NONE; 2], NONE));
+        }
+        for (name, kems, bytes, time) in rows {
+            let (link, mut rng) = (&link, specimen::rng(name, protocol.name())?);
+            let parties = parties(protocol, kems, &mut rng)?;
+            if setting == Setting::Paper {
+                let sent = round_trip(&parties, link, &mut rng)?;
+                timings
+                    .table
+                    .sizes(name, ["client sends", "server sends"], sent, bytes);
+            }
+            timings.add_one(name, "round trip", time, move || {
+                round_trip(&parties, link, &mut rng)
+            });
         }
     }
     timings.measure(bench)
 }
 
 /// The server and the client.
-fn parties(protocol: Protocol, ephemeral: &str, long_lived: &str) -> Result<[Party; 2]> {
-    let ephemeral = catalog::find(ephemeral)?.0.any_kem()?;
+fn parties(
+    protocol: Protocol,
+    (ephemeral, long_lived): (&'static dyn SingleUseKem, &dyn Kem),
+    rng: &mut dyn Rng,
+) -> Result<[Party; 2]> {
     let mut parties = [(); 2].map(|()| Party {
         protocol,
         ephemeral,
@@ -314,23 +363,26 @@ fn parties(protocol: Protocol, ephemeral: &str, long_lived: &str) -> Result<[Par
         peer: None,
     });
     for side in (0..2).filter(|&side| protocol.static_keys()[side]) {
-        let kem = catalog::find(long_lived)?.0.long_lived_kem()?;
-        let key = kem.generate(&mut SystemRng)?;
-        parties[1 - side].peer = Some(kem.public_key(key.public_bytes())?);
+        let key = long_lived.generate(rng)?;
+        parties[1 - side].peer = Some(long_lived.public_key(key.public_bytes())?);
         parties[side].own = Some(key);
     }
     Ok(parties)
 }
 
 /// Runs one exchange, and returns the bytes that client and server sent.
-fn round_trip([server, client]: &[Party; 2], [near, far]: &[TcpStream; 2]) -> Result<[usize; 2]> {
+fn round_trip(
+    [server, client]: &[Party; 2],
+    [near, far]: &[TcpStream; 2],
+    rng: &mut dyn Rng,
+) -> Result<[usize; 2]> {
     let carry = |mut from: &TcpStream, mut to: &TcpStream, message: &mut [u8]| {
         from.write_all(message)
             .and_then(|()| to.read_exact(message))
     };
-    let (mut request, pending) = client.client().start(&mut SystemRng)?;
+    let (mut request, pending) = client.client().start(rng)?;
     carry(near, far, &mut request)?;
-    let (mut reply, key) = server.server().respond(&request, &mut SystemRng)?;
+    let (mut reply, key) = server.server().respond(&request, rng)?;
     carry(far, near, &mut reply)?;
     check(pending.finish(&reply)? == key).map(|()| [request.len(), reply.len()])
 }

@@ -1,10 +1,12 @@
 //! Kuang, Perepechaenko, Lou and Tank's benchmarks of HPPK (arXiv:2401.02803v1).
 
+use crate::demonstrate::{HPPK_DS, HPPK_KEM};
 use crate::failure::Result;
+use crate::summary::Summary;
 use crate::tables::Paper;
-use crate::tables::claim::Claim;
-use crate::tables::specimen::{self, KEM_OPERATIONS, SIGNATURE_OPERATIONS};
-use crate::tables::table::{Entry, NONE, Table, Unit};
+use crate::tables::claim::{Case, Claim};
+use crate::tables::specimen::{self, KEM_OPERATIONS, SIGNATURE_OPERATIONS, SIGNATURE_SIZES};
+use crate::tables::table::{NONE, Table, Unit};
 use crate::tables::timing::{Bench, Timings};
 
 /// A scheme's name, sizes and cycles. Without cycles it is not timed.
@@ -16,6 +18,7 @@ const KEMS: [&[Row<4>]; 3] = [
     &[
         ("mceliece348864", [261120., 6492., 128., 32.], Some([152424455., 108741., 45122734.])),
         ("kyber512", [800., 1632., 768., 32.], Some([72403., 95466., 117406.])),
+        ("mlkem512", [NONE; 4], Some([NONE; 3])),
         ("bike-l1", [1541., 281., 1573., 32.], Some([589000., 97000., 1135000.])),
         ("hqc128", [2249., 56., 4497., 64.], Some([187000., 419000., 833000.])),
         ("hppk-kem-32-m2-r1", [108., 43., 224., 32.], Some([12665., 25963., 63365.])),
@@ -26,6 +29,7 @@ const KEMS: [&[Row<4>]; 3] = [
     &[
         ("mceliece460896", [524160., 13608., 188., 32.], Some([509364485., 172538., 93121707.])),
         ("kyber768", [1184., 2400., 1088., 32.], Some([115654., 140376., 166062.])),
+        ("mlkem768", [NONE; 4], Some([NONE; 3])),
         ("bike-l3", [3083., 419., 3115., 32.], Some([1823000., 223000., 3887000.])),
         ("hqc192", [4522., 64., 9042., 64.], Some([422000., 946000., 1662000.])),
         ("hppk-kem-48-m2-r1", [156., 63., 240., 32.], Some([18327., 30452., 54653.])),
@@ -36,6 +40,7 @@ const KEMS: [&[Row<4>]; 3] = [
     &[
         ("mceliece6688128", [1044992., 13932., 240., 32.], Some([1127581201., 263169., 179917368.])),
         ("kyber1024", [1568., 3168., 1568., 32.], Some([177818., 205504., 237484.])),
+        ("mlkem1024", [NONE; 4], Some([NONE; 3])),
         ("bike-l5", [5122., 581., 5904., NONE], None),
         ("hqc256", [7245., 72., 14485., 64.], Some([830000., 1833000., 3343000.])),
         ("hppk-kem-64-m2-r1", [204., 83., 208., 32.], Some([19416., 16941., 29026.])),
@@ -84,47 +89,82 @@ const SIGNATURES: [&[Row<3>]; 3] = [
 
 pub const HQC_REVISED: &str = "HQC's encodings have been revised since the paper";
 
+/// The paper's other rows for Dilithium, which it quotes from the submission to NIST.
+const QUOTED: [(&str, [f64; 3]); 2] = [
+    ("dilithium3", [544232., 2348703., 522267.]),
+    ("dilithium5", [819475., 2856803., 871609.]),
+];
+
 pub fn measure(bench: &Bench) -> Result<Paper> {
     let ([kem_sizes, kem_times], [sizes, times]) = (kems(bench)?, signatures(bench)?);
-    let own = |table| own_entries(table);
+    let entries = kem_sizes.entries.iter().chain(&sizes.entries);
+    let in_paper = &[
+        "mceliece",
+        "kyber",
+        "bike",
+        "hqc",
+        "dilithium",
+        "falcon",
+        "slh-dsa",
+    ];
+    let keys = &["public key", "private key"];
     let claims = vec![
-        Claim::sizes(
+        Claim::new(
             "HPPK's sizes are as published.",
-            own(&kem_sizes).chain(own(&sizes)),
+            "Tables 1 to 3 and 5",
+            Case::sizes(entries.filter(|entry| is_hppk(&entry.subject))),
         ),
-        Claim::each(
-            "HPPK needs no more cycles than published.",
-            own(&kem_times).chain(own(&times)),
-            |measured, published| measured <= published,
+        Claim::new(
+            "The KEM's keys are compact beside those of the other KEMs of its level.",
+            "abstract, Table 3",
+            beats(&kem_sizes, KEMS, keys, in_paper),
         ),
-        beats(
-            "The KEM has the smallest keys at each level.",
-            &kem_sizes,
-            KEMS,
-            &["public key", "private key"],
-        ),
-        beats(
-            "The KEM is the fastest at each level.",
-            &kem_times,
-            KEMS,
-            &KEM_OPERATIONS,
-        ),
-        beats(
-            "The signatures are the smallest at each level.",
+        Claim::new(
+            "The KEM is faster than the others of its level in every operation.",
+            "section 5.1, Table 4",
+            beats(&kem_times, KEMS, &KEM_OPERATIONS, in_paper),
+        )
+        .today(beats(&kem_times, KEMS, &KEM_OPERATIONS, &["mlkem"])),
+        Claim::new(
+            "The signature scheme's keys and signatures are smaller than Dilithium's and Falcon's.",
+            "section 5.2, Table 5",
+            beats(
+                &sizes,
+                SIGNATURES,
+                &SIGNATURE_SIZES,
+                &["dilithium", "falcon"],
+            ),
+        )
+        .today(beats(
             &sizes,
             SIGNATURES,
-            &["signature"],
-        ),
-        beats(
-            "The signature is the fastest at each level.",
-            &times,
-            SIGNATURES,
-            &SIGNATURE_OPERATIONS,
-        ),
+            &SIGNATURE_SIZES,
+            &["mldsa", "falcon"],
+        )),
+        Claim::new(
+            "The signature scheme is faster than the others of its level in every operation.",
+            "section 5.2, Table 6",
+            beats(&times, SIGNATURES, &SIGNATURE_OPERATIONS, in_paper),
+        )
+        .today(beats(&times, SIGNATURES, &SIGNATURE_OPERATIONS, &["mldsa"])),
+        Claim::of_security(
+            "The KEM reaches NIST's security levels I, III and V.",
+            "section 4, Table 1",
+            &HPPK_KEM,
+            bench,
+        )?,
+        Claim::of_security(
+            "The signature reaches NIST's security levels I, III and V.",
+            "section 4, Table 2",
+            &HPPK_DS,
+            bench,
+        )?,
     ];
     Ok(Paper {
         title: "Benchmark Performance of Homomorphic Polynomial Public Key Cryptography",
         setting: "Intel Core i7-10700; some comparison rows quoted from other machines",
+        judged: "The paper's setting here is its own rivals, all on this machine and in the fastest code that this build has \
+            for them. Today's rivals are ML-KEM and ML-DSA.",
         caution: "HPPK is broken, so its security levels are only claimed and its speed buys nothing.",
         claims,
         tables: vec![kem_sizes, kem_times, sizes, times],
@@ -145,6 +185,9 @@ fn kems(bench: &Bench) -> Result<[Table; 2]> {
             cycles.map(|cycles| (&mut times, cycles)),
         )?;
     }
+    for name in ["hqc128", "hqc192", "hqc256"] {
+        count_hqc_as_the_paper_does(&mut sizes, name);
+    }
     sizes.explain(
         "mceliece",
         "ciphertext",
@@ -163,16 +206,32 @@ fn kems(bench: &Bench) -> Result<[Table; 2]> {
     sizes.explain(
         "hqc",
         "private key",
-        "the paper gives the seed form; this key is expanded and holds the public key",
+        "both count only the secret seed and σ, and the seed has since shrunk from 40 bytes to 32",
     );
     sizes.explain("hqc", "", HQC_REVISED);
     Ok([sizes, times.measure(bench)?])
 }
 
+/// A stored key is the public key, the secret seed, σ, and the 32 bytes that all were derived from.
+/// The paper counts the middle two, and HPPK's private key has no public key in it either.
+fn count_hqc_as_the_paper_does(sizes: &mut Table, name: &str) {
+    let public = sizes
+        .get(name, "public key")
+        .and_then(|entry| entry.median());
+    for entry in &mut sizes.entries {
+        if entry.subject == name && entry.quantity == "private key" {
+            let both = entry.median().zip(public);
+            entry.measured =
+                both.and_then(|(stored, public)| Summary::of(vec![stored - public - 32.0]));
+        }
+    }
+}
+
 fn signatures(bench: &Bench) -> Result<[Table; 2]> {
     let note = "ML-DSA is the standard that replaced the paper's Dilithium. SLH-DSA stands for its SPHINCS+.";
     let mut sizes = Table::new("Tables 2 and 5: signature sizes", note, &[]);
-    let note = "Keys are loaded beforehand, and the message has 32 bytes. The paper's figure for verifying Dilithium5 lacks a digit.";
+    let note = "Keys are loaded beforehand, and the message has 32 bytes. Where the paper has two rows for Dilithium, \
+        one measurement stands beside both.";
     let mut times = Timings::new(
         Table::new(
             "Table 6: signature operations",
@@ -188,7 +247,7 @@ fn signatures(bench: &Bench) -> Result<[Table; 2]> {
             cycles.map(|cycles| (&mut times, cycles)),
         )?;
     }
-    sizes.explain("dilithium3", "public key", "a misprint of 1,952");
+    sizes.explain("dilithium3", "public key", "apparently a misprint of 1,952");
     sizes.explain(
         "dilithium",
         "private key",
@@ -209,38 +268,43 @@ fn signatures(bench: &Bench) -> Result<[Table; 2]> {
         "",
         "the paper repeats the key sizes of level I",
     );
-    Ok([sizes, times.measure(bench)?])
+    times.spare(bench, |entry| {
+        entry.subject.starts_with("slh-dsa") && entry.quantity != "verification"
+    });
+    let mut times = times.measure(bench)?;
+    for (name, published) in QUOTED {
+        times.repeat(name, &format!("{name}, quoted"), published);
+    }
+    times.footnote(
+        "dilithium5",
+        "verification",
+        "the paper prints 483,62, which lacks a digit",
+    );
+    Ok([sizes, times])
 }
 
 fn is_hppk(name: &str) -> bool {
     name.starts_with("hppk")
 }
 
-fn own_entries(table: &Table) -> impl Iterator<Item = &Entry> {
-    table.entries.iter().filter(|entry| is_hppk(&entry.subject))
-}
-
-/// That the variants which the paper times are below every other scheme of their level.
+/// That the variants which the paper times are below the schemes of their level whose names start as in `rivals`.
 fn beats<const N: usize>(
-    statement: &str,
     table: &Table,
     levels: [&[Row<N>]; 3],
     quantities: &[&str],
-) -> Claim {
-    let mut pairs = Vec::new();
+    rivals: &[&str],
+) -> Vec<Case> {
+    let mut cases = Vec::new();
     for rows in levels {
+        let is_rival = |row: &&Row<N>| rivals.iter().any(|start| row.0.starts_with(start));
         for ours in rows.iter().filter(|row| is_hppk(row.0) && row.2.is_some()) {
-            for rival in rows.iter().filter(|row| !is_hppk(row.0)) {
-                let pair = |quantity| (table.get(ours.0, quantity), table.get(rival.0, quantity));
-                pairs.extend(
-                    quantities
-                        .iter()
-                        .copied()
-                        .map(pair)
-                        .filter(|pair| pair.1.is_some()),
-                );
+            for rival in rows.iter().filter(is_rival) {
+                cases.extend(quantities.iter().filter_map(|quantity| {
+                    let rival = table.get(rival.0, quantity)?;
+                    Some(Case::lower(table.get(ours.0, quantity), Some(rival)))
+                }));
             }
         }
     }
-    Claim::lower(statement, pairs)
+    cases
 }

@@ -3,7 +3,7 @@
 mod etm;
 mod hpke;
 mod hppk;
-mod tls;
+pub mod tls;
 mod wireguard;
 
 use super::Paper;
@@ -35,7 +35,7 @@ impl PaperId {
         }
     }
 
-    pub fn measure(self, bench: &Bench) -> Result<Paper> {
+    pub(super) fn measure(self, bench: &Bench) -> Result<Paper> {
         match self {
             Self::Etm => etm::measure(bench),
             Self::Hppk => hppk::measure(bench),

@@ -16,12 +16,14 @@ use twinlock_tls::{Client, Group, Identity, Provider, Server, Trust, insecure};
 use crate::catalog::{NEEDS_LIBOQS, with_liboqs};
 use crate::failure::Result;
 use crate::tables::Paper;
-use crate::tables::claim::{Claim, Ratio};
+use crate::tables::claim::{Case, Claim};
+use crate::tables::ratio::Ratio;
 use crate::tables::specimen::check;
 use crate::tables::table::{NONE, Table, Unit};
 use crate::tables::timing::{Bench, Clock, Timings};
+use crate::text::number;
 
-const HOST: &str = "server.test";
+pub const HOST: &str = "server.test";
 const MESSAGE: &[u8; 15] = b"fifteen bytes!\n";
 
 const SIZES: [&str; 3] = ["certificate", "client sends", "server sends"];
@@ -31,6 +33,13 @@ const TIMES: [&str; 3] = [
     "server with message",
 ];
 const UNVERIFIED: &str = ", no chain";
+
+/// The paper's second classical row, whose Curve448 resists side channels.
+const PROTECTED: &str = "classical, protected";
+
+/// The paper's link, at ten bits a byte, and its hybrid handshake.
+const BYTES_PER_SECOND: f64 = 115_200.0 / 10.0;
+const HANDSHAKE_SECONDS: f64 = 114_017_313.0 / 76.6e6;
 
 struct Form {
     name: &'static str,
@@ -64,10 +73,11 @@ static FORMS: [Form; 3] = [
     },
 ];
 
-pub fn measure(bench: &Bench) -> Result<Paper> {
+pub(super) fn measure(bench: &Bench) -> Result<Paper> {
     let note = "Classical is X448 with Ed448. The original hybrid adds round-3 Kyber1024 and Dilithium5; the standard one is \
         twinlock's X448MLKEM1024 with MLDSA87-Ed448. A CA signs the server's certificate, and \"no chain\" skips verifying \
-        it. The 15-byte message is sent and echoed. Both ends run in memory, and each is timed alone.";
+        it. The 15-byte message is sent and echoed. Both ends run in memory, and each is timed alone. The paper has two classical \
+        rows, with wolfSSL's Curve448 and with a protected one; the lab's one Curve448 stands beside both.";
     let mut timings = Timings::new(
         Table::new("Table 1: TLS 1.3", note, &["client with message"]),
         Unit::Cycles,
@@ -97,42 +107,77 @@ pub fn measure(bench: &Bench) -> Result<Paper> {
             });
         }
     }
-    let table = timings.measure(bench)?;
-
+    let mut table = timings.measure(bench)?;
     let [classical, original, standard] = FORMS.each_ref().map(|form| form.name);
     let [handshake, with_message, _] = TIMES;
-    let ratio =
-        |label, quantity, over, under: &str| Ratio::of(label, &table, quantity, over, under);
-    let against_classical = ratio("original", with_message, original, classical);
-    let successor =
-        ratio("standard", with_message, standard, classical).published_as(&against_classical);
+    table.repeat(classical, PROTECTED, [NONE, 46_310_749., NONE]);
+    let misprint = "section 4 says that the message adds 20.3 million cycles; the table's figures differ by 9.1 million";
+    table.footnote(original, with_message, misprint);
+
+    // Each ratio is for the original hybrid, and then for its successor.
+    let compare =
+        |statement, judge: fn(Ratio) -> Case, quantity, under: &dyn Fn(&str) -> String| {
+            let [then, today] = [original, standard].map(|form| {
+                Ratio::of(
+                    format!("{form} on this host"),
+                    &table,
+                    quantity,
+                    form,
+                    &under(form),
+                )
+            });
+            let today = judge(today.published_as(&then));
+            Claim::new(statement, "section 4, Table 1", [Case::out_of_reach(then)]).today([today])
+        };
+    let on_the_line = |form| {
+        let sent = |quantity| table.get(form, quantity)?.median();
+        let bytes = sent(SIZES[1])
+            .zip(sent(SIZES[2]))
+            .map(|(client, server)| client + server);
+        let text = bytes.map_or(format!("{form}: not measured"), |bytes| {
+            let [line, whole] = [bytes / BYTES_PER_SECOND, HANDSHAKE_SECONDS].map(number);
+            format!(
+                "{form}: {} bytes take {line} s of the paper's {whole} s",
+                number(bytes)
+            )
+        });
+        [Case::exact(
+            bytes.map(|bytes| bytes / BYTES_PER_SECOND > HANDSHAKE_SECONDS / 2.0),
+            text,
+        )]
+    };
     let claims = vec![
-        Claim::cost(
-            "The original hybrid costs the client less than three times the classical protocol.",
-            [against_classical],
+        compare(
+            "Fully hybrid TLS costs the client 2.77 times the classical protocol.",
+            Case::cost,
+            with_message,
+            &|_| classical.into(),
         ),
-        Claim::cost("The same goes for its standard successor.", [successor]),
-        Claim::cost(
-            "Verifying the chain adds about a sixth to the client's handshake.",
-            [ratio(
-                "original",
-                handshake,
-                original,
-                &format!("{original}{UNVERIFIED}"),
-            )],
+        compare(
+            "It costs 2.67 times a classical protocol that resists side channels.",
+            Case::cost,
+            with_message,
+            &|_| PROTECTED.into(),
         ),
-        Claim::cost(
-            "A short message adds little to the handshake.",
-            [Ratio::new(
-                "original",
-                table.get(original, with_message),
-                table.get(original, handshake),
-            )],
+        compare(
+            "Verifying the server's certificate adds about a sixth to the handshake.",
+            Case::cost,
+            handshake,
+            &|form| format!("{form}{UNVERIFIED}"),
         ),
+        Claim::new(
+            "Sending the large messages takes a large part of the time (here, over half).",
+            "section 4",
+            on_the_line(original),
+        )
+        .today(on_the_line(standard)),
     ];
     Ok(Paper {
         title: "Fully Hybrid TLSv1.3 in WolfSSL on Cortex-M4",
         setting: "a Cortex-M4 at 76.6 MHz, as the client, counting the time on its 115,200-baud link",
+        judged: "The original Kyber1024 and Dilithium5 run on the host only, not in twinlock's firmware, so their ratios are \
+            shown but not judged; their bytes are judged on the paper's link. Today's setting is ML-KEM-1024 and ML-DSA-87 \
+            on this host, with no link.",
         caution: "The paper's cycles are a microcontroller's and include its serial link, so compare rows with each other, not with the paper.",
         claims,
         tables: vec![table],
@@ -140,7 +185,7 @@ pub fn measure(bench: &Bench) -> Result<Paper> {
 }
 
 /// The length of the server's certificate, the server, and clients that do and do not verify it.
-fn configure(
+pub fn configure(
     group: &'static Group,
     scheme: &'static dyn SignatureScheme,
 ) -> Result<(usize, Arc<ServerConfig>, [Arc<ClientConfig>; 2])> {

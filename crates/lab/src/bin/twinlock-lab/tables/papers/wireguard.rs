@@ -3,6 +3,8 @@
 use std::convert::Infallible;
 
 use twinlock_crypto::SystemRng;
+use twinlock_crypto::kem::MLKEM512;
+use twinlock_lab::counted::Counted;
 use twinlock_lab::kemwg;
 use twinlock_vpn::config::{Address, Config, Peer};
 use twinlock_vpn::{CLASSICAL, Device, HYBRID_768, Now, Outbox, PrivateKey, Suite};
@@ -11,7 +13,8 @@ use super::hppk::HQC_REVISED;
 use crate::catalog::{NEEDS_LIBOQS, with_liboqs};
 use crate::failure::Result;
 use crate::tables::Paper;
-use crate::tables::claim::{Claim, Ratio};
+use crate::tables::claim::{Case, Claim};
+use crate::tables::ratio::Ratio;
 use crate::tables::specimen::{self, KEM_OPERATIONS, check};
 use crate::tables::table::{NONE, Table, Unit};
 use crate::tables::timing::{Bench, Clock, Timings};
@@ -58,9 +61,11 @@ pub fn measure(bench: &Bench) -> Result<Paper> {
     }
     sizes.explain("hqc", "", HQC_REVISED);
     let (times, handshakes) = (times.measure(bench)?, handshakes(bench)?);
+    let operations = operations(&bench.clock)?;
 
-    let kyber_against =
-        |rival| KEM_OPERATIONS.map(|step| (times.get("kyber512", step), times.get(rival, step)));
+    let kyber_against = |rival| {
+        KEM_OPERATIONS.map(|step| Case::lower(times.get("kyber512", step), times.get(rival, step)))
+    };
     let smallest = || {
         MESSAGES
             .into_iter()
@@ -68,43 +73,79 @@ pub fn measure(bench: &Bench) -> Result<Paper> {
     };
     let total = |name| handshakes.get(name, "total");
     let claims = vec![
-        Claim::lower(
+        Claim::new(
             "Kyber512 is the fastest of the post-quantum KEMs.",
+            "section 5.3, Table 5.2",
             KEMS[2..].iter().flat_map(|rival| kyber_against(rival.0)),
         ),
-        Claim::lower(
-            "Its handshake is the fastest of the instances.",
+        Claim::new(
+            "A handshake takes one key generation, three encapsulations and three decapsulations.",
+            "Table 5.3",
+            Case::sizes(&operations.entries),
+        ),
+        Claim::new(
+            "The handshake on Kyber512 is the fastest of the instances.",
+            "section 5.6, Table 5.4",
             INSTANCES[2..6]
                 .iter()
-                .map(|rival| (total("kemwg-512"), total(rival.0))),
+                .map(|rival| Case::lower(total("kemwg-512"), total(rival.0))),
         ),
-        Claim::speed_up(
-            "Its handshake is faster than WireGuard's.",
-            [Ratio::of(
-                "total",
-                &handshakes,
-                "total",
-                "wireguard",
-                "kemwg-512",
-            )],
+        Claim::new(
+            "That handshake is faster than WireGuard's.",
+            "section 5.6, Table 5.4",
+            PARTIES.map(|party| {
+                Case::above_one(Ratio::of(
+                    party,
+                    &handshakes,
+                    party,
+                    "wireguard",
+                    "kemwg-512",
+                ))
+            }),
         ),
-        Claim::sizes(
+        Claim::new(
             "McEliece with Kyber512 needs 1028 and 252 bytes.",
-            smallest(),
+            "Table 5.4",
+            Case::sizes(smallest()),
         ),
-        Claim::each(
+        Claim::new(
             "Neither of those two messages is fragmented on Ethernet.",
-            smallest(),
-            |bytes, _| bytes <= UNFRAGMENTED,
+            "section 5.4, Table 5.4",
+            smallest().map(|entry| Case::each(entry, |bytes| bytes <= UNFRAGMENTED)),
         ),
     ];
     Ok(Paper {
         title: "Effects of PQC on Wireguard protocol",
         setting: "wireguard-go with CIRCL and liboqs-go",
-        caution: "The thesis gives no key schedule, so these handshakes use twinlock's, which has had no outside review.",
+        judged: "Here the handshakes run in memory, through twinlock's VPN core. `twinlock-lab network` shows what their \
+            fragments cost on a link that loses packets.",
+        caution: "The thesis gives no key schedule, so these handshakes use twinlock's, which has had no outside review. \
+            Anyone who knows both public keys can make the first message: see `twinlock-lab demonstrate kemwg-initiation`.",
         claims,
-        tables: vec![sizes, times, handshakes],
+        tables: vec![sizes, times, operations, handshakes],
     })
+}
+
+fn operations(clock: &Clock) -> Result<Table> {
+    // Keys refer to their suite for as long as the program runs.
+    let kem: &Counted = Box::leak(Box::new(Counted::new(&MLKEM512)));
+    let keys = key_pairs(Box::leak(Box::new(Suite::thesis("counted", kem, kem))))?;
+    kem.take();
+    let mut counts = [[0; 3]; 2];
+    handshake(&keys, clock, |side| {
+        for (count, more) in counts[side].iter_mut().zip(kem.take()) {
+            *count += more;
+        }
+    })?;
+
+    let note =
+        "Counted by the KEM itself during one handshake. Making the static keys is not part of it.";
+    let mut table = Table::new("Table 5.3: KEM operations of each side", note, &[]);
+    let published = [("initiator", [1., 1., 2.]), ("responder", [0., 2., 1.])];
+    for ((side, published), found) in published.into_iter().zip(counts) {
+        table.counts(side, Unit::Operations, KEM_OPERATIONS, found, published);
+    }
+    Ok(table)
 }
 
 fn handshakes(bench: &Bench) -> Result<Table> {
@@ -129,15 +170,15 @@ fn handshakes(bench: &Bench) -> Result<Table> {
             );
             continue;
         };
-        let keys = [
-            PrivateKey::generate(suite, &mut SystemRng)?,
-            PrivateKey::generate(suite, &mut SystemRng)?,
-        ];
-        timings
-            .table
-            .sizes(name, MESSAGES, handshake(&keys, &bench.clock)?.0, bytes);
+        let keys = key_pairs(suite)?;
+        timings.table.sizes(
+            name,
+            MESSAGES,
+            handshake(&keys, &bench.clock, |_| ())?.0,
+            bytes,
+        );
         timings.add(name, PARTIES, microseconds, move |clock| {
-            Ok(handshake(&keys, clock)?.1)
+            Ok(handshake(&keys, clock, |_| ())?.1)
         });
     }
     let why = "the thesis counts two McEliece ciphertexts, but the response must hold Kyber's 768 bytes, as its own listing shows";
@@ -146,8 +187,21 @@ fn handshakes(bench: &Bench) -> Result<Table> {
     timings.measure(bench)
 }
 
+fn key_pairs(suite: &'static Suite) -> Result<[PrivateKey; 2]> {
+    let rng = &mut specimen::rng(suite.name(), "keys")?;
+    Ok([
+        PrivateKey::generate(suite, rng)?,
+        PrivateKey::generate(suite, rng)?,
+    ])
+}
+
 /// One handshake between new devices: the bytes of its messages, and the ticks of its parties.
-fn handshake([ours, theirs]: &[PrivateKey; 2], clock: &Clock) -> Result<([usize; 2], [u64; 3])> {
+/// After each step, `stepped` is told whose it was: 0 for the initiator's, 1 for the responder's.
+fn handshake(
+    [ours, theirs]: &[PrivateKey; 2],
+    clock: &Clock,
+    mut stepped: impl FnMut(usize),
+) -> Result<([usize; 2], [u64; 3])> {
     let now = Now::system();
     // Nothing is sent to it: datagrams are handed over in memory.
     let address: Address = "127.0.0.1:1".parse()?;
@@ -160,27 +214,30 @@ fn handshake([ours, theirs]: &[PrivateKey; 2], clock: &Clock) -> Result<([usize;
             Box::new(SystemRng),
         )
     };
-    let (initiator, responder) = (device(ours, theirs)?, device(theirs, ours)?);
+    let devices = [device(ours, theirs)?, device(theirs, ours)?];
 
     let mut out = Outbox::default();
     let (initiate, ()) = clock.time(|| {
-        initiator.initiate(now, theirs.public_key(), &mut out);
+        devices[0].initiate(now, theirs.public_key(), &mut out);
         Ok::<_, Infallible>(())
     })?;
-    let mut deliver = |device: &Device| {
+    stepped(0);
+    let mut deliver = |side: usize| {
         let mut datagrams = std::mem::take(&mut out.datagrams);
-        clock.time(|| {
+        let timed = clock.time(|| {
             for datagram in &mut datagrams {
-                device.receive(now, datagram.to, &mut datagram.bytes, &mut out);
+                devices[side].receive(now, datagram.to, &mut datagram.bytes, &mut out);
             }
             Ok::<usize, Infallible>(datagrams.iter().map(|datagram| datagram.bytes.len()).sum())
-        })
+        });
+        stepped(side);
+        timed
     };
-    let (respond, initiation) = deliver(&responder)?;
-    let (finish, response) = deliver(&initiator)?;
-    let (confirm, _) = deliver(&responder)?;
+    let (respond, initiation) = deliver(1)?;
+    let (finish, response) = deliver(0)?;
+    let (confirm, _) = deliver(1)?;
     check(
-        [initiator, responder]
+        devices
             .iter()
             .all(|device| device.peers()[0].handshakes == 1),
     )?;
