@@ -8,6 +8,7 @@ mod hpke;
 mod kat;
 #[cfg(feature = "liboqs")]
 mod liboqs;
+mod network;
 mod seed;
 mod tables;
 #[cfg(feature = "liboqs")]

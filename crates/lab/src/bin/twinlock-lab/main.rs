@@ -11,6 +11,7 @@ mod hpke;
 mod kat;
 mod kem;
 mod list;
+mod network;
 mod seed;
 mod sign;
 mod suites;
@@ -60,6 +61,8 @@ enum Command {
     /// Run tunnels with KEM-WireGuard's experimental handshakes
     #[command(subcommand)]
     Vpn(vpn::Command),
+    /// Run TLS and WireGuard handshakes over a simulated link that loses packets
+    Network(network::Args),
     /// Measure the papers' tables on this machine
     Tables(tables::Args),
     /// Measure the sizes and times of any schemes
@@ -79,6 +82,7 @@ fn main() -> ExitCode {
         Command::Kat(args) => kat::run(&args),
         Command::Exchange(command) => exchange::run(&command),
         Command::Vpn(command) => vpn::run(&command),
+        Command::Network(args) => network::run(&args),
         Command::Tables(args) => tables::run(&args),
         Command::Bench(args) => tables::bench::run(&args),
     };
