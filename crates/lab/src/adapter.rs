@@ -1,4 +1,4 @@
-//! Keys of the product's traits, made from bytes and a closure.
+//! Keys of the product's traits, made from bytes and a closure: the short way to add a scheme.
 
 use twinlock_crypto::kem::{DecapsulationKey, Encapsulation, EncapsulationKey, KemInfo};
 use twinlock_crypto::sign::{SignatureInfo, SigningKey, VerifyingKey};
@@ -8,7 +8,7 @@ use zeroize::Zeroizing;
 
 /// The facts of a KEM without identifiers. The sizes are those of the public
 /// key, private key, ciphertext and secret.
-pub(crate) const fn kem_info(name: &'static str, level: Level, sizes: [usize; 4]) -> KemInfo {
+pub const fn kem_info(name: &'static str, level: Level, sizes: [usize; 4]) -> KemInfo {
     KemInfo {
         name,
         level,
@@ -22,11 +22,7 @@ pub(crate) const fn kem_info(name: &'static str, level: Level, sizes: [usize; 4]
 }
 
 /// The same for a signature, with the sizes of the public key, private key and signature.
-pub(crate) const fn signature_info(
-    name: &'static str,
-    level: Level,
-    sizes: [usize; 3],
-) -> SignatureInfo {
+pub const fn signature_info(name: &'static str, level: Level, sizes: [usize; 3]) -> SignatureInfo {
     SignatureInfo {
         name,
         level,
@@ -40,7 +36,8 @@ pub(crate) const fn signature_info(
     }
 }
 
-pub(crate) fn public_key(
+/// A KEM's public key, whose `bytes` the caller has checked.
+pub fn public_key(
     info: KemInfo,
     bytes: &[u8],
     encapsulate: impl Fn(&mut dyn Rng) -> Result<Encapsulation, Error> + Send + Sync + 'static,
@@ -48,7 +45,8 @@ pub(crate) fn public_key(
     Box::new(Key::new(info, bytes, (), encapsulate))
 }
 
-pub(crate) fn private_key(
+/// A KEM's private key. `decapsulate` sees only ciphertexts of the right length.
+pub fn private_key(
     info: KemInfo,
     public: &[u8],
     private: Secret,
@@ -57,8 +55,8 @@ pub(crate) fn private_key(
     Box::new(Key::new(info, public, private, decapsulate))
 }
 
-/// `verify` takes the message and the signature.
-pub(crate) fn verifying_key(
+/// A signature's public key. `verify` takes the message, and a signature of the right length.
+pub fn verifying_key(
     info: SignatureInfo,
     bytes: &[u8],
     verify: impl Fn(&[u8], &[u8]) -> bool + Send + Sync + 'static,
@@ -66,7 +64,8 @@ pub(crate) fn verifying_key(
     Box::new(Key::new(info, bytes, (), verify))
 }
 
-pub(crate) fn signing_key(
+/// A signature's private key. Like its public key, it refuses a context string.
+pub fn signing_key(
     info: SignatureInfo,
     public: &[u8],
     private: Secret,

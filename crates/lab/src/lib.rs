@@ -15,7 +15,7 @@
 
 #![forbid(unsafe_code)]
 
-mod adapter;
+pub mod adapter;
 pub mod counted;
 pub mod draft00;
 pub mod etm;
