@@ -302,7 +302,7 @@ mod real {
     const TRIALS: usize = 3000;
 
     /// Runs as the first process of new PID, mount and network namespaces, so that nothing
-    /// outlives it or touches the host. Only a pair's first initiation may leave, so each pair
+    /// outlives it or touches the host. Only a pair's first initiation may arrive, so each pair
     /// ends up connected or unanswered, and no clock of ours decides which.
     const SCRIPT: &str = r#"
 mount -t tmpfs none /run
@@ -316,11 +316,13 @@ done
 ip netns exec left ping -c 1 -w 20 192.0.2.2 >&2
 
 # Ingress sees each fragment before reassembly, and output each datagram before fragmentation.
+# Repeats are marked and dropped on arrival: a sender would notice a drop on its own side.
 for side in left right; do
     ip netns exec "$side" nft -f - <<END
 table netdev link {
     chain lossy {
         type filter hook ingress device wire priority 0
+        ip dscp cs7 drop
         meta protocol ip numgen random mod 100 < 20 drop
     }
 }
@@ -331,7 +333,7 @@ table ip tries {
     set begun { type inet_service . inet_service; flags dynamic; size 65535; }
     chain first {
         type filter hook output priority 0
-        udp sport . udp dport @begun drop
+        udp sport . udp dport @begun ip dscp set cs7
         meta l4proto udp add @begun { udp sport . udp dport }
     }
 }

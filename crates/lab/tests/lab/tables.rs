@@ -85,7 +85,7 @@ fn assert_the_page_lists(id: &str, claims: &[Value]) {
     assert_eq!(
         Vec::from_iter(listed),
         Vec::from_iter(made),
-        "run `twinlock-lab tables --markdown -o docs/claims.md --force` with a release build"
+        "docs/claims.md is out of date; docs/lab.md has the command that writes it"
     );
 }
 

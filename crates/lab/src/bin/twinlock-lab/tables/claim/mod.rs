@@ -28,11 +28,11 @@ const AS_PUBLISHED: Bounds = Bounds {
 
 pub const RULES: &str = "Contenders take turns in rounds, and each round gives one ratio of their times. \
     A verdict rests on the 99% confidence interval of the median ratio, shown in brackets, and on at least 8 rounds. \
-    \"Faster\" holds if the whole interval is above 1.1, and does not hold if it is below 0.9. A published factor holds \
-    if the interval reaches 90% of it, and does not hold if it stays under 75%. Anything else is inconclusive. \
-    A claim is partly measured if any of its cases was not measured, and holds in part if some hold and some do not. \
-    Cycles are never compared across machines. A claim of security does not hold if its demonstration always succeeds \
-    and the control never does; no run can show that one holds.";
+    \"Faster\" holds if the whole interval is above 1.1, and does not hold if it is below 0.9. A published speed-up holds \
+    if the whole interval is above 90% of it, and does not hold if it is below 75%; for a published cost, those bounds are \
+    111% and 133%. Anything else is inconclusive. A claim is partly measured if any of its cases was not measured, and holds \
+    in part if some hold and some do not. Cycles are never compared across machines. A claim of security does not hold if \
+    its demonstration always succeeds and the control never does; no run can show that one holds.";
 
 /// Evidence gives every case of a claim that has no more than this, and otherwise this many exceptions.
 const LISTED: usize = 6;

@@ -148,19 +148,19 @@ pub(super) fn measure(bench: &Bench) -> Result<Paper> {
     };
     let claims = vec![
         compare(
-            "Fully hybrid TLS costs the client 2.77 times the classical protocol.",
+            "Fully hybrid TLS costs the client no more than 2.77 times the classical protocol.",
             Case::cost,
             with_message,
             &|_| classical.into(),
         ),
         compare(
-            "It costs 2.67 times a classical protocol that resists side channels.",
+            "It costs no more than 2.67 times a classical protocol that resists side channels.",
             Case::cost,
             with_message,
             &|_| PROTECTED.into(),
         ),
         compare(
-            "Verifying the server's certificate adds about a sixth to the handshake.",
+            "Verifying the server's certificate adds no more than about a sixth to the handshake.",
             Case::cost,
             handshake,
             &|form| format!("{form}{UNVERIFIED}"),
