@@ -5,9 +5,9 @@ use std::io::{self, BufRead, Read, Write};
 use std::ops::Range;
 
 use twinlock_crypto::Secret;
+use twinlock_crypto::kt256::{Leaves, Tree};
 
 use crate::frame::Frame;
-use crate::kt256::{Leaves, Tree};
 use crate::pipeline::{Batch, Transform};
 use crate::stream::{CHUNK_LEN, Open, SEALED_LEN, Seal};
 use crate::{Decryptor, Encryptor, Error, PayloadKey};

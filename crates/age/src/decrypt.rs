@@ -2,10 +2,10 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::num::NonZero;
 
 use twinlock_crypto::aead::AeadKey;
+use twinlock_crypto::kt256::Tree;
 use twinlock_crypto::sign::VerifyingKey;
 
 use crate::header::VERSION_LINE;
-use crate::kt256::Tree;
 use crate::source::{Source, Stop};
 use crate::spool::{Spool, Tee};
 use crate::stream::{self, Open, Reseal};
@@ -157,7 +157,7 @@ impl<'a> Decryptor<'a> {
         context: &[u8],
         mut output: impl Write + Send,
     ) -> Result<u64, Error> {
-        let (signature, mut tree) = (key.signature()?, Tree::new());
+        let (signature, mut tree) = (key.signature()?, Tree::default());
         let (open, input) = (Open(&key.payload), &mut self.input);
         let totals = pipeline::run(
             &open,

@@ -4,11 +4,11 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use twinlock_crypto::aead::AeadKey;
+use twinlock_crypto::kt256::Tree;
 use twinlock_crypto::sign::SigningKey;
 use twinlock_crypto::{Level, Rng, SystemRng};
 
 use crate::frame::Frame;
-use crate::kt256::Tree;
 use crate::signature::{self, Signer};
 use crate::source::{Source, Stop};
 use crate::stream::{self, Seal};
@@ -163,7 +163,7 @@ impl Encryptor {
 
     /// What the plaintext must be given to, if it is to be signed.
     pub(crate) fn tree(&self) -> Option<Tree> {
-        self.signer.as_ref().map(|_| Tree::new())
+        self.signer.as_ref().map(|_| Tree::default())
     }
 
     pub(crate) fn sign(&mut self, tree: Option<Tree>) -> Result<(), Error> {

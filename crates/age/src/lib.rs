@@ -40,7 +40,6 @@ mod frame;
 mod header;
 pub mod key_file;
 mod keys;
-mod kt256;
 mod pipeline;
 pub mod plugin;
 mod recipient;

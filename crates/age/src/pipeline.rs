@@ -17,10 +17,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Scope};
 
+use twinlock_crypto::kt256::{Leaves, Tree};
 use zeroize::Zeroize;
 
 use crate::Error;
-use crate::kt256::{Leaves, Tree};
 use crate::source::Stop;
 
 /// Larger batches fall out of the L2 cache; smaller ones pay more for locks and system calls.

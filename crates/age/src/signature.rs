@@ -5,10 +5,10 @@ use std::sync::Arc;
 use twinlock_crypto::SystemRng;
 use twinlock_crypto::aead::TAG_LEN;
 use twinlock_crypto::hash::Hash;
+use twinlock_crypto::kt256::Digest;
 use twinlock_crypto::sign::{SigningKey, VerifyingKey};
 use twinlock_keys::{Fingerprint, sign_key};
 
-use crate::kt256::Digest;
 use crate::stanza::SIGNATURE;
 use crate::{Error, FileKey, Stanza};
 

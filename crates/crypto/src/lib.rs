@@ -49,3 +49,5 @@ pub use rng::Rng;
 pub use rng::SystemRng;
 pub use secret::Secret;
 pub use twinlock_kernels::cpu::{force_portable, withhold_avx512};
+#[doc(hidden)]
+pub use twinlock_kernels::kt256;

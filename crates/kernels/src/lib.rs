@@ -19,4 +19,6 @@ extern crate alloc;
 
 pub mod cpu;
 pub mod curve448;
+pub mod keccak;
+pub mod kt256;
 pub mod mlkem;

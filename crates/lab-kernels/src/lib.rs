@@ -27,11 +27,11 @@ pub mod clock;
 pub mod fo;
 pub mod hash;
 pub mod insecure;
-mod keccak4;
 pub mod kpke;
 mod poly;
 pub mod poly1305;
 mod sample;
+mod shake4;
 
 use core::fmt;
 

@@ -5,8 +5,8 @@ use alloc::vec::Vec;
 
 use twinlock_kernels::cpu::Cpu;
 
-use crate::keccak4::Shake4;
 use crate::poly::Poly;
+use crate::shake4::Shake4;
 
 /// The k×k matrix Â or its transpose, row by row (FIPS 203 Algorithms 13 and 14).
 pub(crate) fn matrix(cpu: Cpu, rho: &[u8; 32], k: usize, transposed: bool) -> Vec<Poly> {

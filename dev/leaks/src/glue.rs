@@ -3,8 +3,11 @@
 //! The libraries underneath run too. Where they branch on something that is
 //! computed from a secret but published anyway, `public.supp` says why.
 
+use twinlock_crypto::hash::Hash;
+use twinlock_crypto::kt256::{Leaves, Tree};
 use twinlock_crypto::{Error, Rng, SystemRng, kem, sign};
 use twinlock_hpke::{Aead, Kdf, Psk, Suite};
+use twinlock_kernels::keccak::kt256_leaves_twin;
 use twinlock_testkit::memcheck::{assert_secret, published, secret};
 use twinlock_tls::group;
 use twinlock_tls::rustls::crypto::{GetRandomFailed, SecureRandom};
@@ -72,6 +75,18 @@ pub fn composites() {
         public
             .verify(b"", b"message", &published(&signature))
             .unwrap();
+    }
+}
+
+/// What is signed may be secret. The data has four leaves to go side by side, and some over.
+/// Valgrind hides AVX-512, so that kernel's source runs on its plain twin.
+pub fn file_hashes() {
+    let (data, mut tree) = (secret::<50_000>(), Tree::default());
+    tree.add(&data, Leaves::of(&data, true));
+    assert_secret(&tree.finish());
+    assert_secret(&Hash::Sha512.digest(&[&data]));
+    for value in kt256_leaves_twin(&[(); 8].map(|()| secret())) {
+        assert_secret(&value);
     }
 }
 

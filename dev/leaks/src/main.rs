@@ -24,6 +24,7 @@ const CHECKS: &[(&str, fn())] = &[
     ("HPKE", glue::hpke),
     ("TLS groups", glue::tls_groups),
     ("composite signatures", glue::composites),
+    ("KT256 and SHA-512 of secret data", glue::file_hashes),
     ("VPN handshake", glue::vpn),
 ];
 

@@ -1,17 +1,11 @@
 //! Up to four SHAKE streams that advance together (FIPS 202).
 
-#[cfg(target_arch = "x86_64")]
-mod avx2;
-
 use twinlock_kernels::cpu::Cpu;
-
-/// Word `i` of stream `s` is at `[i][s]`, so one vector holds it for all four.
-#[repr(align(32))]
-struct State([[u64; 4]; 25]);
+use twinlock_kernels::keccak::States;
 
 /// SHAKE128 when `RATE` is 168, SHAKE256 when it is 136.
 pub(crate) struct Shake4<const RATE: usize> {
-    state: State,
+    state: States,
     streams: usize,
     cpu: Cpu,
 }
@@ -20,11 +14,11 @@ impl<const RATE: usize> Shake4<RATE> {
     /// Starts one stream for each of at most four suffixes, on `seed ‖ suffix`.
     pub(crate) fn new<const N: usize>(cpu: Cpu, seed: &[u8; 32], suffixes: &[[u8; N]]) -> Self {
         let mut this = Self {
-            state: State([[0; 4]; 25]),
+            state: States::default(),
             streams: suffixes.len(),
             cpu,
         };
-        let words = &mut this.state.0;
+        let words = &mut this.state.words;
         for (word, bytes) in words.iter_mut().zip(seed.as_chunks().0) {
             *word = [u64::from_le_bytes(*bytes); 4];
         }
@@ -40,38 +34,13 @@ impl<const RATE: usize> Shake4<RATE> {
 
     /// Writes the next block of every stream at `offset` of that stream's buffer.
     pub(crate) fn squeeze<const LEN: usize>(&mut self, out: &mut [[u8; LEN]; 4], offset: usize) {
-        self.permute();
+        self.state.permute(self.cpu, self.streams);
         for (stream, out) in out.iter_mut().enumerate().take(self.streams) {
             let block = out[offset..offset + RATE].as_chunks_mut().0;
-            for (bytes, word) in block.iter_mut().zip(&self.state.0) {
+            for (bytes, word) in block.iter_mut().zip(&self.state.words) {
                 *bytes = word[stream].to_le_bytes();
             }
         }
-    }
-
-    fn permute(&mut self) {
-        // A lone stream is quicker in ordinary registers.
-        if self.cpu.has_avx2() && self.streams > 1 {
-            #[cfg(target_arch = "x86_64")]
-            // SAFETY: `Cpu` reports AVX2 only after detecting it.
-            return unsafe { avx2::permute(&mut self.state) };
-        }
-        keccak::Keccak::new().with_f1600(|permute| {
-            for stream in 0..self.streams {
-                let mut single = core::array::from_fn(|i| self.state.0[i][stream]);
-                permute(&mut single);
-                for (word, value) in self.state.0.iter_mut().zip(&single) {
-                    word[stream] = *value;
-                }
-                crate::wipe(&mut single);
-            }
-        });
-    }
-}
-
-impl<const RATE: usize> Drop for Shake4<RATE> {
-    fn drop(&mut self) {
-        crate::wipe(&mut self.state.0);
     }
 }
 
