@@ -1,23 +1,38 @@
 use alloc::vec::Vec;
 
 use aws_lc_rs::{digest, hmac};
+use sha2::Digest;
+use twinlock_kernels::cpu::Cpu;
 
 use crate::{Secret, backend::names::Hash};
 
 #[derive(Clone)]
-pub(crate) struct Hasher(digest::Context);
+pub(crate) enum Hasher {
+    AwsLc(digest::Context),
+    /// AWS-LC's SHA-512 has no AVX2 code, and uses no vectors at all on AMD's processors.
+    Avx2(sha2::Sha512),
+}
 
 impl Hasher {
     pub(crate) fn new(hash: Hash) -> Self {
-        Self(digest::Context::new(algorithm(hash).digest_algorithm()))
+        if hash == Hash::Sha512 && Cpu::detect().has_avx2() {
+            return Self::Avx2(sha2::Sha512::new());
+        }
+        Self::AwsLc(digest::Context::new(algorithm(hash).digest_algorithm()))
     }
 
     pub(crate) fn update(&mut self, data: &[u8]) {
-        self.0.update(data);
+        match self {
+            Self::AwsLc(state) => state.update(data),
+            Self::Avx2(state) => state.update(data),
+        }
     }
 
     pub(crate) fn finish(self) -> Vec<u8> {
-        self.0.finish().as_ref().to_vec()
+        match self {
+            Self::AwsLc(state) => state.finish().as_ref().to_vec(),
+            Self::Avx2(state) => state.finalize().to_vec(),
+        }
     }
 }
 
