@@ -13,3 +13,6 @@ for artifact in bcprov bcutil bcpkix; do
             -Dartifact="org.bouncycastle:$artifact-jdk18on:1.87"
     fi
 done
+
+# The signing benchmark's peer, and what bindgen needs to build its limit.
+apt_install minisign libclang-dev

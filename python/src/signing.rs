@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
-use twinlock::signing::{self, Sign, Signature, Verify};
+use twinlock::signing::{self, Format, Sign, Signature, Verify};
+use twinlock::{Error, ErrorKind};
 
 use crate::job::{Job, Text, exception, reveal, run, unlock};
 use crate::streams::{FileObject, Place};
@@ -159,10 +160,20 @@ pub enum Data {
 }
 
 #[pyfunction]
-pub fn sign(py: Python<'_>, data: Data, key: SigningKey, context: Text) -> PyResult<Vec<u8>> {
+pub fn sign(
+    py: Python<'_>,
+    data: Data,
+    key: SigningKey,
+    context: Text,
+    format: i64,
+) -> PyResult<Vec<u8>> {
+    let format = u8::try_from(format).ok().and_then(Format::by_number);
+    let unknown = || exception(Error::new(ErrorKind::Usage, "format must be 1 or 2"));
+    let format = format.ok_or_else(unknown)?;
     let job = Job::default();
     let sign = Sign::with(&key.0)
         .context(context)
+        .format(format)
         .callbacks(job.callbacks(None));
     let signature = match data {
         Data::Bytes(bytes) => job.run_long(py, Some(bytes.len()), || sign.bytes(&bytes)),

@@ -81,6 +81,29 @@ def test_signatures(run):
         twinlock.verify(b"", twinlock.sign(b"", bare), [bare.public_key], policy="hybrid")
 
 
+def test_signatures_in_format_2(run):
+    Path("plain").write_bytes(DATA)
+    key = SigningKey.generate()
+    key.save("signer")
+    assert b"format 2" not in twinlock.sign(DATA, key)
+    for ours in [
+        twinlock.sign(DATA, key, format=2),
+        twinlock.sign_file("plain", key, format=2),
+        twinlock.sign_file(io.BytesIO(DATA), key, format=2),
+    ]:
+        Path("sig").write_bytes(ours)
+        assert b'"version": 2' in run("twinlock inspect --json sig")
+        run("twinlock verify -k signer.pub -s sig plain")
+
+    theirs = run("twinlock sign --format 2 -k signer plain")
+    assert twinlock.verify_file("plain", theirs, [key.public_key]) == key.public_key
+    with pytest.raises(twinlock.SignatureError):
+        twinlock.verify(DATA[1:], theirs, [key.public_key])
+    for unknown in [0, 3, 258, -1]:
+        with pytest.raises(twinlock.UsageError, match="1 or 2"):
+            twinlock.sign(DATA, key, format=unknown)
+
+
 def test_signed_files(run, identity):
     key = SigningKey.generate()
     key.save("signer")

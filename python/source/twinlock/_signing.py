@@ -13,15 +13,21 @@ if TYPE_CHECKING:
     from ._types import Data, Path, Readable, Text
 
 
-def sign(data: Data, key: SigningKey, *, context: Text = "") -> bytes:
-    """The signature file's content for `data`. It verifies only for the same `context`."""
-    return _native.sign(as_bytes(data), key, context)
+def sign(data: Data, key: SigningKey, *, context: Text = "", format: int = 1) -> bytes:
+    """The signature file's content for `data`. It verifies only for the same `context`.
+
+    `format=2` hashes on every core, but a `twinlock` command that lacks `sign --format`
+    cannot verify it.
+    """
+    return _native.sign(as_bytes(data), key, context, format)
 
 
-def sign_file(source: Path | Readable, key: SigningKey, *, context: Text = "") -> bytes:
+def sign_file(
+    source: Path | Readable, key: SigningKey, *, context: Text = "", format: int = 1
+) -> bytes:
     """The same, for a file of any size."""
     with Source(source) as source:
-        return _native.sign(source, key, context)
+        return _native.sign(source, key, context, format)
 
 
 def verify(

@@ -6,6 +6,9 @@
 //!   context string;
 //! - any other signs `B || SHA-512(data)`, with no context string.
 //!
+//! Version 2 is the same with `v2` in `B`, and `KT256(data)` in place of both the data and
+//! `SHA-512(data)`.
+//!
 //! Certificates and TLS use an empty context string, and what they sign starts with
 //! 0x30 or 0x20, so neither kind of signature can stand in for the other.
 //!
@@ -31,9 +34,10 @@
 use alloc::vec::Vec;
 
 use super::{Prehash, Prehasher, SignatureInfo, SigningKey, VerifyingKey};
-use crate::{Error, Rng, hash::Hash};
+use crate::{Error, Rng, hash::Hash, kt256};
 
 const LABEL: &[u8] = b"twinlock file signature v1\0";
+const LABEL_2: &[u8] = b"twinlock file signature v2\0";
 
 /// Signs data that arrives in pieces.
 pub struct Signer<'a> {
@@ -47,7 +51,7 @@ impl<'a> Signer<'a> {
     pub fn new(key: &'a dyn SigningKey, context: &[u8]) -> Self {
         Self {
             key,
-            binding: binding(context),
+            binding: binding(LABEL, context),
             hasher: hasher(key.info()),
         }
     }
@@ -79,7 +83,7 @@ impl<'a> Verifier<'a> {
     pub fn new(key: &'a dyn VerifyingKey, context: &[u8]) -> Self {
         Self {
             key,
-            binding: binding(context),
+            binding: binding(LABEL, context),
             hasher: hasher(key.info()),
         }
     }
@@ -101,8 +105,39 @@ impl<'a> Verifier<'a> {
     }
 }
 
-fn binding(context: &[u8]) -> Vec<u8> {
-    [LABEL, &Hash::Sha512.digest(&[context])].concat()
+/// The version 2 signature of the data whose KT256 is `digest`.
+pub fn sign_kt256(
+    key: &dyn SigningKey,
+    context: &[u8],
+    digest: &kt256::Digest,
+    rng: &mut dyn Rng,
+) -> Result<Vec<u8>, Error> {
+    let (context, message) = version_2(key.info(), context, digest);
+    key.sign(&context, &message, rng)
+}
+
+/// Checks what [`sign_kt256`] made.
+pub fn verify_kt256(
+    key: &dyn VerifyingKey,
+    context: &[u8],
+    digest: &kt256::Digest,
+    signature: &[u8],
+) -> Result<(), Error> {
+    let (context, message) = version_2(key.info(), context, digest);
+    key.verify(&context, &message, signature)
+}
+
+/// The algorithm's context string and message.
+fn version_2(info: &SignatureInfo, context: &[u8], digest: &[u8]) -> (Vec<u8>, Vec<u8>) {
+    let binding = binding(LABEL_2, context);
+    match info.prehash {
+        Some(_) => (binding, digest.into()),
+        None => (Vec::new(), [&binding, digest].concat()),
+    }
+}
+
+fn binding(label: &[u8], context: &[u8]) -> Vec<u8> {
+    [label, &Hash::Sha512.digest(&[context])].concat()
 }
 
 fn hasher(info: &SignatureInfo) -> Prehasher {

@@ -1,6 +1,7 @@
 //! Signatures: what every algorithm promises, and the published vectors.
 
 mod contract;
+mod file_hashes;
 mod vectors;
 
 use twinlock_crypto::{Error, Rng};

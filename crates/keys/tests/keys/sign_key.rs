@@ -1,6 +1,6 @@
 use twinlock_crypto::sign::{self, MLDSA44_ED25519, SignatureScheme, SigningKey};
 use twinlock_crypto::{Replay, kem};
-use twinlock_keys::signature_file::SignatureFile;
+use twinlock_keys::signature_file::{Format, SignatureFile};
 use twinlock_keys::{Error, Text, kem_key, pem, private_file, protected, sign_key};
 use twinlock_testkit::noise;
 
@@ -102,11 +102,15 @@ fn a_signature_file_has_its_documented_layout() {
     )));
     let bytes = [&b"\x01\x07ed25519"[..], signer.as_bytes(), &[7; 64]].concat();
     assert_eq!(der_of(&text), bytes);
+    let second = file.clone().with_format(Format::V2);
     assert_eq!(SignatureFile::read(text.as_bytes()), Ok(Some(file)));
+    let text = second.to_pem();
+    assert_eq!(der_of(&text), [&[2], &bytes[1..]].concat());
+    assert_eq!(SignatureFile::read(text.as_bytes()), Ok(Some(second)));
     assert_eq!(SignatureFile::read(&[7; 64]), Ok(None));
 
     let escape = [&b"\x01\x01\x1b"[..], &[0; 80]].concat();
-    for bad in [&bytes[..20], &[&[2], &bytes[1..]].concat(), &escape, &[]] {
+    for bad in [&bytes[..20], &[&[3], &bytes[1..]].concat(), &escape, &[]] {
         let text = pem::encode("TWINLOCK SIGNATURE", bad);
         assert!(matches!(
             SignatureFile::read(text.as_bytes()),

@@ -12,6 +12,7 @@ pub(super) fn signature(signature: &SignatureFile) -> Facts {
     start("signature", level)
         .with("algorithm", &*signature.algorithm)
         .with("signer", signature.signer.to_string())
+        .with("version", u64::from(signature.format().number()))
 }
 
 fn names(names: &[Name]) -> Option<Vec<String>> {

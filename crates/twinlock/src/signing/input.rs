@@ -1,15 +1,20 @@
 //! What signing and verifying share: reading the data, and their complaints.
 
-use std::io::{self, Read};
+use std::io::Read;
+use std::sync::{Mutex, PoisonError};
 
 use twinlock_crypto::Error as Crypto;
+use twinlock_crypto::kt256::{self, Leaves, Tree};
 use twinlock_crypto::sign::Prehash;
 
+use super::spread::spread;
 use crate::counted::Counted;
 use crate::{Callbacks, Error, ErrorKind, Level, Result, Secret, read};
 
 /// The most that is held in memory for an algorithm that needs its whole message.
 const WHOLE_LIMIT: usize = 16 << 20;
+/// Keeps the pieces to 8 MiB. Reading is the limit before this.
+const MAX_HELPERS: usize = 8;
 
 pub(super) struct Input<'a, R> {
     name: &'a str,
@@ -22,16 +27,20 @@ impl<'a, R: Read> Input<'a, R> {
         Self { name, reader }
     }
 
-    pub(super) fn feed(mut self, mut consume: impl FnMut(&[u8])) -> Result {
-        let mut buffer = Secret::zeroed(256 << 10);
-        loop {
-            match self.reader.read(buffer.expose_mut()) {
-                Ok(0) => return Ok(()),
-                Ok(len) => consume(&buffer.expose()[..len]),
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(read::failure(self.name, error)),
-            }
-        }
+    /// For a hash that takes its pieces in order, which leaves a second core only the reading.
+    pub(super) fn feed(mut self, consume: impl FnMut(&[u8]) + Send) -> Result {
+        let consume = Mutex::new(consume);
+        let work = |piece: &[u8], _| consume.lock().unwrap_or_else(PoisonError::into_inner)(piece);
+        spread(&mut self.reader, 1, work, |_, ()| ())
+            .map_err(|error| read::failure(self.name, error))
+    }
+
+    pub(super) fn kt256(mut self) -> Result<kt256::Digest> {
+        let mut tree = Tree::default();
+        let add = |piece: &[u8], leaves| tree.add(piece, leaves);
+        spread(&mut self.reader, MAX_HELPERS, Leaves::of, add)
+            .map_err(|it| read::failure(self.name, it))?;
+        Ok(tree.finish())
     }
 
     pub(super) fn digest(self, hash: Prehash) -> Result<Vec<u8>> {

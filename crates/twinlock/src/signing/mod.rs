@@ -17,6 +17,8 @@ mod private;
 mod public;
 mod sign;
 mod signature;
+mod spread;
+mod stamp;
 mod verify;
 
 pub(crate) use input::warn_if_classical;
@@ -24,4 +26,7 @@ pub use private::SigningKey;
 pub use public::PublicKey;
 pub use sign::Sign;
 pub use signature::Signature;
+#[doc(hidden)]
+pub use stamp::Stamp;
+pub use twinlock_keys::signature_file::Format;
 pub use verify::Verify;

@@ -3,12 +3,13 @@ use std::path::Path;
 
 use twinlock_crypto::SystemRng;
 use twinlock_crypto::sign::stream;
-use twinlock_keys::signature_file::SignatureFile;
+use twinlock_keys::signature_file::{Format, SignatureFile};
 
 use super::input::{Input, bare_error, warn_if_classical};
 use super::private::SigningKey;
 use super::signature::{Form, Signature};
-use crate::{Callbacks, Result, read};
+use super::stamp::Stamp;
+use crate::{Callbacks, Error, ErrorKind, Result, read};
 
 /// How to sign. It can be used again. A classical key signs with a warning.
 #[derive(Clone, Debug)]
@@ -17,6 +18,7 @@ pub struct Sign {
     pub(crate) key: SigningKey,
     pub(crate) context: Vec<u8>,
     bare: bool,
+    format: Format,
     callbacks: Callbacks,
 }
 
@@ -27,6 +29,7 @@ impl Sign {
             key: key.clone(),
             context: Vec::new(),
             bare: false,
+            format: Format::V1,
             callbacks: Callbacks::new(),
         }
     }
@@ -46,6 +49,12 @@ impl Sign {
         Self { bare, ..self }
     }
 
+    /// The version of the signature file. [`Format::V2`] is several times faster on large data,
+    /// but the first release cannot verify it. A signature inside an encrypted file ignores this.
+    pub fn format(self, format: Format) -> Self {
+        Self { format, ..self }
+    }
+
     /// Where warnings and progress go.
     pub fn callbacks(self, callbacks: Callbacks) -> Self {
         Self { callbacks, ..self }
@@ -56,10 +65,15 @@ impl Sign {
         self.stream(data)
     }
 
-    /// Signs a file's content.
+    /// Signs a file's content. It fails if the file changes meanwhile.
     pub fn file(&self, path: impl AsRef<Path>) -> Result<Signature> {
-        let path = path.as_ref();
-        self.named_stream(&path.display().to_string(), read::open(path)?)
+        let (name, file) = (
+            path.as_ref().display().to_string(),
+            read::open(path.as_ref())?,
+        );
+        let stamp = Stamp::of(&file);
+        let signature = self.named_stream(&name, &file)?;
+        stamp.confirm(&file, &name).map(|()| signature)
     }
 
     /// Signs all of `input`, which needs no buffering.
@@ -72,6 +86,10 @@ impl Sign {
     pub fn named_stream(&self, name: &str, input: impl Read) -> Result<Signature> {
         let (key, context) = (&*self.key.key, &self.context[..]);
         let input = Input::new(name, input, &self.callbacks);
+        if self.bare && self.format != Format::V1 {
+            let cause = "a bare signature has no format 2";
+            return Err(Error::new(ErrorKind::Usage, cause).with_hint("choose one or the other"));
+        }
         let form = if self.bare {
             let signature = match key.info().prehash {
                 Some(hash) => key.sign_prehashed(context, &input.digest(hash)?, &mut SystemRng),
@@ -79,9 +97,14 @@ impl Sign {
             };
             Form::Bare(signature.map_err(bare_error)?)
         } else {
-            let mut signer = stream::Signer::new(key, context);
-            input.feed(|piece| signer.update(piece))?;
-            Form::File(SignatureFile::new(key, signer.finish(&mut SystemRng)?)?)
+            let signature = if self.format == Format::V2 {
+                stream::sign_kt256(key, context, &input.kt256()?, &mut SystemRng)?
+            } else {
+                let mut signer = stream::Signer::new(key, context);
+                input.feed(|piece| signer.update(piece))?;
+                signer.finish(&mut SystemRng)?
+            };
+            Form::File(SignatureFile::new(key, signature)?.with_format(self.format))
         };
         warn_if_classical(key.info().level, &self.callbacks);
         let name = "the signature".into();

@@ -4,10 +4,12 @@ use std::path::Path;
 use twinlock_crypto::Error as Crypto;
 use twinlock_crypto::sign::stream;
 use twinlock_keys::Fingerprint;
+use twinlock_keys::signature_file::Format;
 
 use super::input::{Input, bare_error, warn_if_classical};
 use super::public::PublicKey;
 use super::signature::{Form, Signature};
+use super::stamp::Stamp;
 use crate::{Callbacks, Error, ErrorKind, Policy, Result, read};
 
 /// Whose signatures to accept. Each check gives the key that signed; a classical one
@@ -54,10 +56,15 @@ impl Verify {
         self.stream(data, signature)
     }
 
-    /// Checks a file's content.
+    /// Checks a file's content. It fails if the file changes meanwhile.
     pub fn file(&self, path: impl AsRef<Path>, signature: &Signature) -> Result<PublicKey> {
-        let path = path.as_ref();
-        self.named_stream(&path.display().to_string(), read::open(path)?, signature)
+        let (name, file) = (
+            path.as_ref().display().to_string(),
+            read::open(path.as_ref())?,
+        );
+        let stamp = Stamp::of(&file);
+        let verdict = self.named_stream(&name, &file, signature);
+        stamp.confirm(&file, &name).and(verdict)
     }
 
     /// Checks all of `input`, which needs no buffering.
@@ -77,9 +84,14 @@ impl Verify {
         let (signer, verdict) = match &signature.form {
             Form::File(file) => {
                 let signer = self.find(&signature.name, file.signer, &file.algorithm)?;
-                let mut verifier = stream::Verifier::new(&*signer.key, context);
-                input.feed(|piece| verifier.update(piece))?;
-                (signer, verifier.finish(&file.signature))
+                let verdict = if file.format() == Format::V2 {
+                    stream::verify_kt256(&*signer.key, context, &input.kt256()?, &file.signature)
+                } else {
+                    let mut verifier = stream::Verifier::new(&*signer.key, context);
+                    input.feed(|piece| verifier.update(piece))?;
+                    verifier.finish(&file.signature)
+                };
+                (signer, verdict)
             }
             Form::Bare(bytes) => {
                 let [signer] = &self.keys[..] else {

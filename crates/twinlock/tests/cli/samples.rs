@@ -22,7 +22,7 @@ const PASSPHRASE: &str = "public test passphrase";
 #[test]
 fn every_sample_opens() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples");
-    let stories: [(_, fn(&mut Samples)); 8] = [
+    let stories: [(_, fn(&mut Samples)); 9] = [
         ("0.1-authority", authority),
         ("0.1-files", files),
         ("0.1-hpke", hpke),
@@ -30,6 +30,7 @@ fn every_sample_opens() {
         ("0.1-signatures", signatures),
         ("0.1-vpn", vpn),
         ("0.2-online", online),
+        ("0.2-signatures", signatures_in_format_2),
         ("0.2-signed-files", signed_files),
     ];
     let mut expected = BTreeSet::from(["README.md".to_owned()]);
@@ -102,6 +103,26 @@ fn signatures(samples: &mut Samples) {
         samples.run(&format!("{verify} message")).ok();
         samples.here.pipe(&verify, b"Something else.").ends(1, "");
     }
+}
+
+fn signatures_in_format_2(samples: &mut Samples) {
+    // Long enough for the digest to be a tree that fills the widest vectors.
+    samples.here.write("long", MESSAGE.repeat(4000));
+    for (arguments, data) in [
+        ("-k composite.pub -s composite.sig", "long"),
+        ("-k mldsa44.pub -s mldsa44.sig --context release", "message"),
+    ] {
+        let verify = format!("verify {arguments}");
+        samples.run(&format!("{verify} {data}")).ok();
+        samples
+            .here
+            .pipe(&verify, b"Something else.")
+            .ends(1, "does not match");
+    }
+    assert_eq!(
+        samples.run("inspect --json composite.sig").json()["version"],
+        2
+    );
 }
 
 fn authority(samples: &mut Samples) {

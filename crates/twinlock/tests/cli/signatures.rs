@@ -1,5 +1,5 @@
 use twinlock_crypto::sign;
-use twinlock_keys::signature_file::SignatureFile;
+use twinlock_keys::signature_file::{Format, SignatureFile};
 use twinlock_testkit::{Scratch, noise};
 
 use crate::{assert_private, scratch};
@@ -48,6 +48,67 @@ fn every_algorithm_signs_files_and_pipes() {
         };
         here.run("verify -k key.pub -s piped --context x data")
             .ends(0, warning);
+    }
+}
+
+#[test]
+fn format_2_signs_files_and_pipes_and_neither_format_passes_for_the_other() {
+    for algorithm in ["mldsa65-ed25519", "mldsa44"] {
+        let here = signed(algorithm);
+        let data = here.read("data");
+        here.run("sign --format 2 -k key -o second data").ok();
+        here.pipe("verify -k key.pub -s second", &data).ok();
+        here.pipe("verify -k key.pub -s second", &data[1..])
+            .ends(1, "does not match");
+        here.write(
+            "piped",
+            here.pipe("sign --format 2 -k key --context x", &data).ok(),
+        );
+        here.run("verify -k key.pub -s piped --context x data").ok();
+        here.run("verify -k key.pub -s piped data")
+            .ends(1, "does not match");
+
+        for (name, version, other) in [("sig", 1, Format::V2), ("second", 2, Format::V1)] {
+            assert_eq!(
+                here.run(&format!("inspect --json {name}")).json()["version"],
+                version
+            );
+            let file = SignatureFile::read(&here.read(name)).unwrap().unwrap();
+            here.write("bare", &file.signature);
+            here.write("relabelled", file.with_format(other).to_pem());
+            for arguments in ["-s relabelled", "--raw -s bare"] {
+                here.run(&format!("verify -k key.pub {arguments} data"))
+                    .ends(1, "does not match");
+            }
+        }
+    }
+}
+
+/// Standard input shares our position in the file, which shows how far the command has read.
+#[cfg(unix)]
+#[test]
+fn a_file_that_shrinks_while_it_is_read_is_not_signed_or_verified() {
+    use std::io::Seek;
+    let here = signed("ed25519");
+    for command in [
+        "sign -k key -o new",
+        "sign --format 2 -k key -o new",
+        "verify -k key.pub -s sig",
+    ] {
+        let writer = std::fs::File::create(here.path("sparse")).unwrap();
+        writer.set_len(1 << 34).unwrap();
+        let mut reader = std::fs::File::open(here.path("sparse")).unwrap();
+        let input = reader.try_clone().unwrap();
+        let mut child = here.command(command).stdin(input).spawn().unwrap();
+        while reader.stream_position().unwrap() == 0 && child.try_wait().unwrap().is_none() {
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+        writer.set_len(0).unwrap();
+        let output = child.wait_with_output().unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(said.contains("changed while it was being read"), "{said}");
+        assert_eq!(output.status.code(), Some(1));
+        assert!(!here.path("new").exists());
     }
 }
 
@@ -124,9 +185,12 @@ fn raw_has_a_size_limit_only_where_the_algorithm_needs_its_whole_message() {
 #[test]
 fn a_long_pipe_is_signed_and_verified_in_little_memory() {
     use std::io::Write;
-    for algorithm in ["mldsa65-ed25519", "mldsa65"] {
-        let here = signed(algorithm);
-        for command in ["sign -k key -o long", "verify -k key.pub -s long"] {
+    for (algorithm, format) in [("mldsa65-ed25519", 1), ("mldsa65", 1), ("mldsa65", 2)] {
+        let (here, sign) = (
+            signed(algorithm),
+            format!("sign --format {format} -k key -o long"),
+        );
+        for command in [&sign, "verify -k key.pub -s long"] {
             let mut child = here.command(command).spawn().unwrap();
             let (mut pipe, piece) = (child.stdin.take().unwrap(), vec![7; 1 << 20]);
             (0..96).for_each(|_| pipe.write_all(&piece).unwrap());
@@ -188,6 +252,8 @@ fn the_wrong_file_is_named_for_what_it_is() {
         ("sign -k key.pub data", 1, "this is a public key"),
         ("sign -k age data", 1, "not for signing"),
         ("sign -k kem data", 1, "no signatures with mlkem768 keys"),
+        ("sign -k key --format 3 data", 2, "1, 2"),
+        ("sign -k key --format 2 --raw data", 2, "--raw"),
         ("sign -k key -o sig data", 1, "--force"),
         ("sign -k key -o key --force data", 1, "key file"),
         ("sign -k key -o data --force data", 1, "same file"),

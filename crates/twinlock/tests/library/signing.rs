@@ -1,8 +1,18 @@
 //! Signing and verifying through the library.
 
-use twinlock::signing::{PublicKey, Sign, Signature, SigningKey, Verify};
+use std::fs::File;
+use std::io::{self, Read, Write};
+
+use twinlock::signing::{Format, PublicKey, Sign, Signature, SigningKey, Verify};
 use twinlock::{Callbacks, ErrorKind};
-use twinlock_testkit::Scratch;
+use twinlock_crypto::kt256::{Leaves, Tree};
+use twinlock_crypto::sign::{self, stream};
+use twinlock_keys::sign_key;
+use twinlock_keys::signature_file::SignatureFile;
+use twinlock_testkit::{Scratch, noise};
+
+/// What one thread hashes at a time.
+const PIECE: usize = 256 << 10;
 
 #[test]
 fn a_saved_key_signs_a_file_and_its_public_half_says_who_did() {
@@ -86,4 +96,105 @@ fn a_second_key_is_not_dropped_and_no_output_replaces_a_key_in_use() {
                 .contains("key file")
         );
     }
+}
+
+/// Gives a little at a time, with interruptions, as a pipe may.
+struct Trickle<'a>(&'a [u8], usize);
+
+impl Read for Trickle<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.1 += 1;
+        if self.1.is_multiple_of(5) {
+            return Err(io::ErrorKind::Interrupted.into());
+        }
+        (&mut self.0).take(50_001).read(buffer)
+    }
+}
+
+#[test]
+fn threads_sign_what_one_pass_verifies_at_every_edge_of_a_piece() {
+    let key = SigningKey::generate_with("ed25519").unwrap();
+    let pem = key.public_key().to_pem().to_owned();
+    let public = sign_key::read_public(pem.as_bytes(), sign::ALL).unwrap();
+    let data = noise(1, 40 * PIECE + 9000);
+    let edges = [1, 2, 9].map(|pieces| pieces * PIECE - 1..=pieces * PIECE + 1);
+    for len in [0, 1, data.len()]
+        .into_iter()
+        .chain(edges.into_iter().flatten())
+    {
+        let data = &data[..len];
+        let [first, second] = [Format::V1, Format::V2].map(|format| {
+            let signature = Sign::with(&key)
+                .format(format)
+                .stream(Trickle(data, 0))
+                .unwrap();
+            Verify::by([key.public_key()])
+                .bytes(data, &signature)
+                .unwrap();
+            SignatureFile::read(&signature.to_bytes())
+                .unwrap()
+                .unwrap()
+                .signature
+        });
+        let (mut verifier, mut tree) = (stream::Verifier::new(&*public, b""), Tree::default());
+        verifier.update(data);
+        verifier.finish(&first).unwrap();
+        tree.add(data, Leaves::of(data, true));
+        stream::verify_kt256(&*public, b"", &tree.finish(), &second).unwrap();
+    }
+}
+
+#[test]
+fn an_input_that_fails_or_changes_midway_is_no_success() {
+    let (here, key) = (Scratch::new(""), SigningKey::generate().unwrap());
+    let (path, data) = (here.path("data"), noise(1, 4 * PIECE));
+    // Each spares what is yet to be read, so the bytes read are those that were signed.
+    let changes: [fn(&mut File) -> io::Result<()>; 2] = [
+        |file| file.write_all(b"new"),
+        |file| {
+            let modified = file.metadata()?.modified()?;
+            file.write_all(b"new")?;
+            file.set_modified(modified)
+        },
+    ];
+    for format in [Format::V1, Format::V2] {
+        let (sign, verify) = (
+            Sign::with(&key).format(format),
+            Verify::by([key.public_key()]),
+        );
+        let signature = sign.bytes(&data).unwrap();
+
+        let stop = Callbacks::new().on_progress(|read| match read > PIECE as u64 {
+            true => Err(io::Error::other("stop").into()),
+            false => Ok(()),
+        });
+        assert!(sign.clone().callbacks(stop).bytes(&data).is_err());
+
+        // Elsewhere there is no change time.
+        for change in changes.into_iter().take(if cfg!(unix) { 2 } else { 1 }) {
+            let target = path.clone();
+            let meddle = Callbacks::new().on_progress(move |read| {
+                if read == PIECE as u64 {
+                    // Past the tick of a coarse clock.
+                    std::thread::sleep(std::time::Duration::from_millis(25));
+                    change(&mut File::options().write(true).open(&target).unwrap()).unwrap();
+                }
+                Ok(())
+            });
+            here.write("data", &data);
+            let signing = sign.clone().callbacks(meddle.clone()).file(&path);
+            here.write("data", &data);
+            let verifying = verify.clone().callbacks(meddle).file(&path, &signature);
+            for error in [signing.unwrap_err(), verifying.unwrap_err()] {
+                assert!(error.to_string().contains("changed while"), "{error}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_bare_signature_has_no_format_2() {
+    let sign = Sign::with(&SigningKey::generate().unwrap()).bare(true);
+    let error = sign.format(Format::V2).bytes(b"").unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Usage);
 }

@@ -3,7 +3,7 @@
 use pkcs8::der::Decode;
 use pkcs8::pkcs5::pbes2::Kdf;
 use twinlock_crypto::{kem, sign};
-use twinlock_keys::signature_file::SignatureFile;
+use twinlock_keys::signature_file::{Format, SignatureFile};
 use twinlock_keys::{Error, der, kem_key, private_file, protected, sign_key};
 
 use crate::Target;
@@ -140,11 +140,15 @@ fn protected_key(input: &[u8]) -> bool {
 }
 
 pub fn signature_files() -> Vec<Vec<u8>> {
-    let file = |key: &dyn sign::SigningKey| SignatureFile::new(key, vec![7; 64]).unwrap().to_pem();
-    SIGNING_KEYS
-        .iter()
-        .flat_map(|key| contents(file(&**key).as_bytes()))
-        .collect()
+    let mut seeds = Vec::new();
+    for key in SIGNING_KEYS.iter() {
+        let file = SignatureFile::new(&**key, vec![7; 64]).unwrap();
+        for format in [Format::V1, Format::V2] {
+            let text = file.clone().with_format(format).to_pem();
+            seeds.extend(contents(text.as_bytes()));
+        }
+    }
+    seeds
 }
 
 fn signature_file(input: &[u8]) -> bool {

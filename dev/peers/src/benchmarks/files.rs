@@ -265,7 +265,7 @@ impl Bench {
 }
 
 /// Elsewhere, a file just written is in the page cache.
-fn in_memory() -> PathBuf {
+pub(super) fn in_memory() -> PathBuf {
     Some(PathBuf::from("/dev/shm"))
         .filter(|path| path.is_dir())
         .unwrap_or_else(std::env::temp_dir)

@@ -9,6 +9,7 @@ mod hpke;
 mod lab;
 mod migrate;
 mod mlkem;
+mod signing;
 mod tls;
 mod vpn_handshake;
 #[cfg(target_os = "linux")]
@@ -32,6 +33,7 @@ pub const ALL: &[(&str, Benchmark)] = &[
     ("hpke", hpke::seal_and_open),
     ("lab/mlkem-plus", lab::ml_kem_plus),
     ("mlkem768", mlkem::operations),
+    ("signatures", signing::files),
     ("tls/handshake", tls::handshake),
     ("tls/provider", tls::provider),
     ("tls/throughput", tls::throughput),

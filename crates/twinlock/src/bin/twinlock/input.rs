@@ -60,6 +60,11 @@ impl Input {
         &self.file
     }
 
+    /// Ends the reading, and takes the bar away.
+    pub fn into_file(self) -> File {
+        self.file
+    }
+
     /// Its size, if it is a regular file.
     pub fn size(&self) -> Option<u64> {
         self.len

@@ -187,3 +187,20 @@ fn fields(path: &str, value: &Value, facts: &mut Facts) {
     };
     facts.insert(format!("{path} is {kind}"));
 }
+
+#[test]
+#[ignore = "needs the released command"]
+fn the_release_verifies_todays_default_signature_and_calls_format_2_newer() {
+    let [then, now] = then_and_now("twinlock");
+    let data = twinlock_testkit::noise(1, 600_000);
+    now.run("keygen --sign -o key").ok();
+    then.write("key.pub", now.read("key.pub"));
+    for (sign, status, words) in [
+        ("sign -k key", 0, ""),
+        ("sign -k key --format 2", 1, "from a newer version"),
+    ] {
+        then.write("sig", now.pipe(sign, &data).ok());
+        then.pipe("verify -k key.pub -s sig", &data)
+            .ends(status, words);
+    }
+}

@@ -2,8 +2,9 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
-use twinlock::signing::{self, SigningKey};
+use twinlock::signing::{self, Format, SigningKey, Stamp};
 
+use crate::choice::one_of;
 use crate::failure::{Failure, Result};
 use crate::input::{Input, read_key_file};
 use crate::output::{Content, Destination, Output};
@@ -26,6 +27,17 @@ pub struct Sign {
     /// input of any size, other algorithms up to 16 MiB
     #[arg(long)]
     raw: bool,
+
+    /// The signature file's version. 2 hashes on every core and is several times faster, but
+    /// a twinlock that lacks this option cannot verify it
+    #[arg(
+        long,
+        value_name = "N",
+        default_value = "1",
+        conflicts_with = "raw",
+        value_parser = one_of(["1", "2"], |number| Format::by_number(number.parse().ok()?))
+    )]
+    format: Format,
 
     #[command(flatten)]
     source: PassphraseSource,
@@ -106,11 +118,15 @@ impl Sign {
     }
 
     fn signer(&self) -> Result<signing::Sign> {
-        Ok(with_key(&self.key, &self.context, &self.source)?.bare(self.raw))
+        let sign = with_key(&self.key, &self.context, &self.source)?;
+        Ok(sign.bare(self.raw).format(self.format))
     }
 }
 
-fn write(sign: &signing::Sign, (input, output): (Input, Output)) -> Result {
+fn write(sign: &signing::Sign, (mut input, output): (Input, Output)) -> Result {
     input.progress().start(true);
-    output.put(&sign.named_stream(&input.to_string(), input)?.to_bytes())
+    let (name, stamp) = (input.to_string(), Stamp::of(input.file()));
+    let signature = sign.named_stream(&name, &mut input)?;
+    stamp.confirm(&input.into_file(), &name)?;
+    output.put(&signature.to_bytes())
 }

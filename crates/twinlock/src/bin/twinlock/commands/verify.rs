@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueHint};
 use twinlock::Policy;
 use twinlock::inspect::Facts;
-use twinlock::signing::{self, PublicKey, Signature};
+use twinlock::signing::{self, PublicKey, Signature, Stamp};
 
 use crate::choice::policies;
 use crate::failure::{Failure, Result};
@@ -66,10 +66,12 @@ impl Verify {
         let is_choice = keys.len() > 1 || self.ca.is_some();
         let file = read_key_file(&self.signature)?;
         let signature = Signature::read(self.signature.display(), file.expose(), self.raw)?;
-        let input = Input::open(self.input.as_deref())?;
+        let mut input = Input::open(self.input.as_deref())?;
         input.progress().start(true);
         let verify = rules(keys, self.context, self.policy).callbacks(callbacks);
-        let signer = verify.named_stream(&input.to_string(), input, &signature)?;
+        let (name, stamp) = (input.to_string(), Stamp::of(input.file()));
+        let verdict = verify.named_stream(&name, &mut input, &signature);
+        let signer = stamp.confirm(&input.into_file(), &name).and(verdict)?;
 
         let mut report = Facts::new()
             .with("valid", true)
