@@ -17,6 +17,8 @@
 
 extern crate alloc;
 
+#[cfg(target_arch = "x86_64")]
+pub mod chacha20poly1305;
 pub mod cpu;
 pub mod curve448;
 pub mod keccak;
