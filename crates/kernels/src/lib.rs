@@ -23,4 +23,8 @@ pub mod cpu;
 pub mod curve448;
 pub mod keccak;
 pub mod kt256;
+#[cfg(target_arch = "x86_64")]
+mod lanes;
 pub mod mlkem;
+#[cfg(target_arch = "x86_64")]
+pub mod x25519;

@@ -3,7 +3,7 @@
 //! A register holds one row of four blocks. Six such sets fit in the registers, which hides the
 //! instructions' latency, and their 24 blocks are just what a packet of 1420 bytes needs.
 
-use super::lanes::Lanes;
+use crate::lanes::Lanes;
 
 pub(super) const BLOCK_LEN: usize = 64;
 /// The most blocks that are made at once.

@@ -16,7 +16,6 @@
 
 mod avx512;
 mod chacha20;
-mod lanes;
 mod poly1305;
 #[cfg(test)]
 mod tests;
@@ -27,8 +26,8 @@ use subtle::ConstantTimeEq;
 use zeroize::Zeroizing;
 
 use crate::cpu::Cpu;
+use crate::lanes::{Lanes, Plain};
 use chacha20::{BATCH, BLOCK_LEN, ChaCha20};
-use lanes::{Lanes, Plain};
 use poly1305::Poly1305;
 
 /// RFC 8439 §2.8: the block counter has 32 bits, and block 0 keys Poly1305.

@@ -3,7 +3,7 @@
 //! There are sixteen sums, and the polynomial so far is `Σ sum[j] · r^(16 - j)`. To take in `k`
 //! more blocks, every sum is multiplied by `r^k`, and the blocks are added to the last `k` sums.
 
-use super::lanes::Lanes;
+use crate::lanes::Lanes;
 
 const LOW_44: u64 = (1 << 44) - 1;
 const LOW_42: u64 = (1 << 42) - 1;

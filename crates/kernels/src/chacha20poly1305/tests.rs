@@ -10,6 +10,7 @@ use ::poly1305::universal_hash::UniversalHash;
 use twinlock_testkit::noise;
 
 use super::*;
+use crate::lanes::residue;
 
 /// The plain twin, and the kernel if this processor can run it.
 fn keys(key: &[u8; 32]) -> impl Iterator<Item = Key> {
@@ -177,29 +178,6 @@ fn poly1305_on_sums_around_multiples_of_the_prime() {
 
 #[test]
 fn no_key_stays_on_the_stack_or_in_a_vector_register() {
-    #[inline(never)]
-    fn left_by(work: &mut dyn FnMut()) -> Vec<u8> {
-        let mut left = vec![0_u8; 32 * 64 + (32 << 10)];
-        work();
-        // SAFETY: the caller checked for AVX-512. It fills `left` with the registers, and with
-        // what lies below the stack pointer, which a test's stack of 2 MiB has mapped.
-        unsafe {
-            core::arch::asm!(
-                ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31",
-                "vmovdqu64 [rdi], zmm\\n",
-                "add rdi, 64",
-                ".endr",
-                "lea rsi, [rsp - 32768]",
-                "rep movsb",
-                inout("rdi") left.as_mut_ptr() => _, inout("rcx") 32768_usize => _, out("rsi") _,
-            );
-        }
-        left
-    }
-    // On a thread of its own, whose stack the other copies never touch.
-    let left = |work: &mut (dyn FnMut() + Send)| {
-        std::thread::scope(|scope| scope.spawn(|| left_by(work)).join().unwrap())
-    };
     let (bytes, nonce) = (array(1 << 40), [0; 12]);
     let mut stream = [0; 64 + 2000];
     let mut library = ::chacha20::ChaCha20::new(&bytes.into(), &nonce.into());
@@ -214,15 +192,15 @@ fn no_key_stays_on_the_stack_or_in_a_vector_register() {
     };
     let mut data = noise(1, 2000);
     let mut tag = None;
-    let sealing = left(&mut || tag = key.seal(&nonce, b"", Text::in_place(&mut data)));
+    let sealing = residue(&mut || tag = key.seal(&nonce, b"", Text::in_place(&mut data)));
     assert!(!holds_any(&sealing));
     let mut open = || {
         key.open(&nonce, b"", Text::in_place(&mut data), &tag.unwrap())
             .unwrap()
     };
-    assert!(!holds_any(&left(&mut open)));
+    assert!(!holds_any(&residue(&mut open)));
     // The control: the plain twin wipes nothing.
     let twin = Key::plain_twin(&bytes);
-    let sealing = left(&mut || tag = twin.seal(&nonce, b"", Text::in_place(&mut data)));
+    let sealing = residue(&mut || tag = twin.seal(&nonce, b"", Text::in_place(&mut data)));
     assert!(holds_any(&sealing));
 }

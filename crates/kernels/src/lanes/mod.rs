@@ -1,9 +1,11 @@
-//! The operations on 512 bits that the cipher is written in, and their plain twin.
+//! The operations on 512 bits that ChaCha20-Poly1305 and X25519 are written in, and their plain twin.
+
+pub(crate) mod avx512;
 
 use core::array::from_fn;
 
 /// Eight 64-bit lanes, or sixteen 32-bit words, the lowest first.
-pub(super) trait Lanes: Copy {
+pub(crate) trait Lanes: Copy {
     fn new(lanes: [u64; 8]) -> Self;
     fn lanes(self) -> [u64; 8];
     fn load(bytes: &[u8; 64]) -> Self;
@@ -38,7 +40,7 @@ pub(super) trait Lanes: Copy {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Plain([u64; 8]);
+pub(crate) struct Plain([u64; 8]);
 
 impl Plain {
     fn zip(self, other: Self, f: impl Fn(u64, u64) -> u64) -> Self {
@@ -110,7 +112,7 @@ impl Lanes for Plain {
     }
 
     fn add(self, other: Self) -> Self {
-        self.zip(other, |a, b| a + b)
+        self.zip(other, u64::wrapping_add)
     }
 
     fn shl<const BITS: u32>(self) -> Self {
@@ -132,4 +134,39 @@ impl Lanes for Plain {
     fn pick(self, other: Self, numbers: [u64; 8]) -> Self {
         Self(numbers.map(|n| [self.0, other.0].as_flattened()[n as usize]))
     }
+}
+
+/// The vector registers, and the stack below, after `work` has run on a thread of its own.
+/// The processor must have AVX-512.
+#[cfg(test)]
+pub(crate) fn residue(work: &mut (dyn FnMut() + Send)) -> alloc::vec::Vec<u8> {
+    extern crate std;
+    use alloc::{vec, vec::Vec};
+    #[inline(never)]
+    fn left_by(work: &mut dyn FnMut()) -> Vec<u8> {
+        let mut left = vec![0_u8; 32 * 64 + (32 << 10)];
+        // The stack may be one that another test has used.
+        black_out();
+        work();
+        // SAFETY: AVX-512 is checked for below. It fills `left` with the registers, and with
+        // what lies below the stack pointer, which a test's stack of 2 MiB has mapped.
+        unsafe {
+            core::arch::asm!(
+                ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31",
+                "vmovdqu64 [rdi], zmm\\n",
+                "add rdi, 64",
+                ".endr",
+                "lea rsi, [rsp - 32768]",
+                "rep movsb",
+                inout("rdi") left.as_mut_ptr() => _, inout("rcx") 32768_usize => _, out("rsi") _,
+            );
+        }
+        left
+    }
+    #[inline(never)]
+    fn black_out() {
+        core::hint::black_box(&mut [0_u8; 40 << 10]);
+    }
+    assert!(crate::cpu::Cpu::detect().has_avx512());
+    std::thread::scope(|scope| scope.spawn(|| left_by(work)).join().unwrap())
 }
