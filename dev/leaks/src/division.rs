@@ -118,7 +118,7 @@ fn objdump(option: &str, file: &Path) -> String {
     String::from_utf8_lossy(&output.stdout).into()
 }
 
-fn newest_library(program: &Path, name: &str) -> PathBuf {
+pub fn newest_library(program: &Path, name: &str) -> PathBuf {
     let prefix = format!("lib{name}-");
     let files = program.with_file_name("deps").read_dir().unwrap().flatten();
     files

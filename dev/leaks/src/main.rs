@@ -1,13 +1,15 @@
 //! The constant-time check: `cargo run --release -p twinlock-leaks`.
 //!
-//! It scans its own machine code for divisions in the kernels, then runs itself
-//! under Valgrind, where no secret may steer a branch or an address.
+//! It scans its own machine code for divisions in the kernels and for leaks in their AVX-512,
+//! then runs itself under Valgrind, where no secret may steer a branch or an address.
 
 #![forbid(unsafe_code)]
 
 mod division;
 mod glue;
 mod lattice;
+mod twins;
+mod wide;
 
 use std::process::ExitCode;
 
@@ -16,6 +18,8 @@ use twinlock_kernels::cpu::Cpu;
 use twinlock_testkit::memcheck;
 
 const CHECKS: &[(&str, fn())] = &[
+    ("ChaCha20-Poly1305's plain twin", twins::chacha20_poly1305),
+    ("X25519's plain twin", twins::x25519),
     ("K-PKE", lattice::k_pke),
     ("ML-KEM and Kyber on our K-PKE", lattice::rebuilt),
     ("ML-KEM+", lattice::ml_kem_plus),
@@ -35,7 +39,7 @@ fn main() -> ExitCode {
     } else if memcheck::is_running() {
         run_checks()
     } else {
-        division::scan() & rerun_on_valgrind()
+        division::scan() & wide::scan() & rerun_on_valgrind()
     };
     if passed {
         ExitCode::SUCCESS
