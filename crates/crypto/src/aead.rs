@@ -4,8 +4,12 @@
 
 use core::fmt;
 
+use crate::Error;
+#[cfg(not(target_arch = "x86_64"))]
+use crate::backend::AeadKey as Prepared;
 pub use crate::backend::names::{Cipher, NONCE_LEN, Nonce, TAG_LEN, Tag};
-use crate::{Error, backend};
+#[cfg(target_arch = "x86_64")]
+use crate::backend::wide::AeadKey as Prepared;
 
 impl Cipher {
     /// The length of a key.
@@ -18,14 +22,14 @@ impl Cipher {
 
     /// Prepares a key for use.
     pub fn key(self, key: &[u8]) -> Result<AeadKey, Error> {
-        backend::AeadKey::new(self, key)
+        Prepared::new(self, key)
             .map(AeadKey)
             .ok_or(Error::Length("AEAD key"))
     }
 }
 
 /// A prepared key, wiped on drop. Threads may share it.
-pub struct AeadKey(backend::AeadKey);
+pub struct AeadKey(Prepared);
 
 impl AeadKey {
     /// Encrypts `data` where it is and returns the tag.

@@ -48,6 +48,6 @@ pub use rng::Rng;
 #[cfg(feature = "system-rng")]
 pub use rng::SystemRng;
 pub use secret::Secret;
-pub use twinlock_kernels::cpu::{force_portable, withhold_avx512};
+pub use twinlock_kernels::cpu::{UnknownPath, force_portable, limit_cpu, withhold_avx512};
 #[doc(hidden)]
 pub use twinlock_kernels::kt256;

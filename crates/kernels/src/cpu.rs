@@ -117,3 +117,26 @@ pub fn force_portable(portable: bool) {
 pub fn withhold_avx512(withhold: bool) {
     NO_AVX512.store(withhold, Ordering::Relaxed);
 }
+
+/// Narrows [`Cpu::detect`], for the whole process, to the path that `TWINLOCK_CPU` would name:
+/// `avx2`, `portable`, or nothing for all that the processor has.
+pub fn limit_cpu(path: &str) -> Result<(), UnknownPath> {
+    if !["", "avx2", "portable"].contains(&path) {
+        return Err(UnknownPath);
+    }
+    force_portable(path == "portable");
+    withhold_avx512(path == "avx2");
+    Ok(())
+}
+
+/// [`limit_cpu`] was given a name that it does not know.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct UnknownPath;
+
+impl core::fmt::Display for UnknownPath {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.write_str("the code path must be avx2 or portable")
+    }
+}
+
+impl core::error::Error for UnknownPath {}

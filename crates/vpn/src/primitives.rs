@@ -1,7 +1,8 @@
 //! WireGuard's symmetric functions (WireGuard paper §5.4), under its names.
 
+use blake2::digest::block_api::{Buffer, UpdateCore, VariableOutputCore};
 use blake2::digest::{KeyInit, Mac, consts::U16};
-use blake2::{Blake2s256, Blake2sMac, Digest};
+use blake2::{Blake2s256, Blake2sMac, Blake2sVarCore, Digest};
 use chacha20::cipher::{KeyIvInit, StreamCipher};
 use chacha20::{ChaCha20, R20, hchacha};
 use hmac::SimpleHmac;
@@ -41,19 +42,48 @@ pub(crate) fn append_mac(key: &[u8], message: &mut Vec<u8>) {
     message.extend(mac(key, message));
 }
 
-fn hmac(key: &[u8; 32], parts: &[&[u8]]) -> Key {
-    let mut state = SimpleHmac::<Blake2s256>::new_from_slice(key).expect("HMAC takes any key");
-    parts.iter().for_each(|part| state.update(part));
-    Zeroizing::new(state.finalize().into_bytes().into())
+/// `HMAC` (RFC 2104) with both pads already hashed, so that each output of `KDFn` costs two blocks
+/// and not four. The `hmac` crate cannot keep them for BLAKE2s, which holds its last block back.
+struct Hmac {
+    inner: Blake2sVarCore,
+    outer: Blake2sVarCore,
+}
+
+impl Hmac {
+    fn new(key: &[u8; 32]) -> Self {
+        let [inner, outer] = [0x36, 0x5c].map(|pad| {
+            let mut block = Zeroizing::new([pad; 64]);
+            block.iter_mut().zip(key).for_each(|(to, from)| *to ^= from);
+            let mut state = Blake2sVarCore::new(32).expect("BLAKE2s's own length");
+            state.update_blocks(std::slice::from_ref((&*block).into()));
+            state
+        });
+        Self { inner, outer }
+    }
+
+    /// The parts must not all be empty, or the pad would have been the last block.
+    fn of(&self, parts: &[&[u8]]) -> Key {
+        let finish = |mut state: Blake2sVarCore, parts: &[&[u8]]| {
+            let (mut buffer, mut out) = (Buffer::<Blake2sVarCore>::default(), Key::default());
+            for part in parts {
+                buffer.digest_blocks(part, |blocks| state.update_blocks(blocks));
+            }
+            state.finalize_variable_core(&mut buffer, (&mut *out).into());
+            out
+        };
+        finish(self.outer.clone(), &[&*finish(self.inner.clone(), parts)])
+    }
 }
 
 /// `KDFn`: HKDF with `key` as the salt.
 pub(crate) fn kdf<const N: usize>(key: &[u8; 32], input: &[&[u8]]) -> [Key; N] {
-    let extracted = hmac(key, input);
+    let mut state = SimpleHmac::<Blake2s256>::new_from_slice(key).expect("HMAC takes any key");
+    input.iter().for_each(|part| state.update(part));
+    let extracted = Hmac::new(&Key::new(state.finalize().into_bytes().into()));
     let mut last: Option<Key> = None;
     std::array::from_fn(|index| {
         let previous = last.as_ref().map_or(&[][..], |last| &last[..]);
-        let next = hmac(&extracted, &[previous, &[index as u8 + 1]]);
+        let next = extracted.of(&[previous, &[index as u8 + 1]]);
         last.insert(next).clone()
     })
 }

@@ -1,4 +1,10 @@
 //! What a job cannot avoid: its bare primitives and system calls, with no protocol around them.
+//!
+//! Each primitive is the fastest on this machine of ours and the other libraries'.
+
+mod ciphers;
+mod openssl;
+mod public_key;
 
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
@@ -6,56 +12,48 @@ use std::time::{Duration, Instant};
 
 use twinlock_crypto::SystemRng;
 use twinlock_crypto::aead::Cipher;
-use twinlock_crypto::curve::Curve;
-use twinlock_crypto::kem::{Kem, SingleUseKem};
 use twinlock_crypto::sign::SignatureScheme;
 use twinlock_peers::Result;
 
-use crate::measure::per_call;
+pub use ciphers::Maker;
+pub use public_key::{LATTICE_768, LATTICE_1024, Lattice, x448, x25519};
 
 /// Both ends of a hybrid key exchange, one signature, and two verifications
 /// (the certificate's, and the handshake's).
 pub fn tls_handshake(
-    kem: &dyn SingleUseKem,
-    curve: &dyn Curve,
+    kem: &Lattice,
+    curve: fn(u8, u8) -> Result<f64>,
     scheme: &dyn SignatureScheme,
 ) -> Result<f64> {
     let key = scheme.generate(&mut SystemRng)?;
     let public = scheme.public_key(key.public_bytes())?;
-    timed(|| {
-        key_exchange(kem, curve, 1)?;
+    let signatures = public_key::timed(|| {
         let signature = key.sign(b"", &[0; 130], &mut SystemRng)?;
         (0..2).try_for_each(|_| Ok(public.verify(b"", &[0; 130], &signature)?))
-    })
+    })?;
+    Ok(kem.exchange()? + curve(2, 2)? + signatures)
 }
 
 /// Both ends of `hybrid-768`: three agreements each, and one ephemeral and two static encapsulations.
-pub fn vpn_handshake(kem: &dyn Kem, curve: &dyn Curve) -> Result<f64> {
-    let key = kem.generate(&mut SystemRng)?;
-    let public = kem.public_key(key.public_bytes())?;
-    timed(|| {
-        for _ in 0..2 {
-            key.decapsulate(&public.encapsulate(&mut SystemRng)?.ciphertext)?;
-        }
-        key_exchange(kem, curve, 3)
-    })
+pub fn vpn_handshake() -> Result<f64> {
+    let kem = &LATTICE_768;
+    Ok(kem.exchange()? + 2.0 * (kem.encapsulation()? + kem.decapsulation()?) + x25519(2, 6)?)
 }
 
 /// The bytes a second of one loopback stream through two relays, each of which only reads,
 /// runs `cipher` over every `record_len` bytes, and writes.
-pub fn two_relays(cipher: Cipher, record_len: usize) -> Result<f64> {
+pub fn two_relays(maker: Maker, cipher: Cipher, record_len: usize) -> Result<f64> {
     const BUFFER_LEN: usize = 128 << 10;
-    let key = cipher.key(&vec![1; cipher.key_len()])?;
     let [
         (mut sender, first_in),
         (first_out, second_in),
         (second_out, mut receiver),
     ] = [connection()?, connection()?, connection()?];
     let relay = |mut from: TcpStream, mut to: TcpStream| -> Result {
-        let mut buffer = vec![0; BUFFER_LEN];
+        let (mut seal, mut buffer) = (maker.sealer(cipher)?, vec![0; BUFFER_LEN]);
         while let len @ 1.. = from.read(&mut buffer)? {
             for record in buffer[..len].chunks_mut(record_len) {
-                key.seal_in_place(&[0; 12], b"", record)?;
+                seal(record)?;
             }
             to.write_all(&buffer[..len])?;
         }
@@ -84,25 +82,6 @@ pub fn two_relays(cipher: Cipher, record_len: usize) -> Result<f64> {
             .try_for_each(|stage| stage.join().map_err(|_| "a relay panicked")?)
     })?;
     Ok(total as f64 / start.elapsed().as_secs_f64())
-}
-
-fn key_exchange(kem: &dyn SingleUseKem, curve: &dyn Curve, agreements: usize) -> Result {
-    let key = kem.generate_single_use(&mut SystemRng)?;
-    let sent = kem.encapsulate_once(key.public_bytes(), &mut SystemRng)?;
-    key.decapsulate(&sent.ciphertext)?;
-    let ends = [
-        curve.generate(&mut SystemRng)?,
-        curve.generate(&mut SystemRng)?,
-    ];
-    for turn in 0..2 * agreements {
-        ends[turn % 2].agree(ends[1 - turn % 2].public_bytes())?;
-    }
-    Ok(())
-}
-
-fn timed(job: impl Fn() -> Result) -> Result<f64> {
-    job()?;
-    per_call(job)
 }
 
 fn connection() -> Result<(TcpStream, TcpStream)> {

@@ -1,10 +1,9 @@
 //! The side-by-side benchmarks: `cargo run --release -p twinlock-peers -- [--json] [FILTER]`.
 
-#![forbid(unsafe_code)]
-
 mod benchmarks;
 mod chart;
 mod limits;
+mod machine;
 mod measure;
 mod table;
 
@@ -13,6 +12,8 @@ use std::process::ExitCode;
 use clap::Parser;
 
 /// Measure twinlock beside other implementations. A ratio above 1 means that twinlock is better.
+///
+/// TWINLOCK_CPU=avx2 or portable holds twinlock, here and in the commands that this runs, to that path.
 #[derive(Parser)]
 struct Arguments {
     /// Run only the benchmarks whose names contain this
@@ -33,6 +34,12 @@ struct Arguments {
 
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
+    // The commands inherit it.
+    let path = std::env::var_os("TWINLOCK_CPU").unwrap_or_default();
+    if let Err(error) = twinlock_crypto::limit_cpu(&path.to_string_lossy()) {
+        eprintln!("error: TWINLOCK_CPU is {path:?}, but {error}");
+        return ExitCode::from(2);
+    }
     let filter = arguments.filter.unwrap_or_default().to_lowercase();
     let chosen: Vec<_> = benchmarks::ALL
         .iter()
@@ -66,7 +73,8 @@ fn main() -> ExitCode {
         if arguments.json {
             table::json(&rows)
         } else {
-            table::text(&rows)
+            let (processor, path) = (machine::processor(), machine::path());
+            format!("{processor}. twinlock's code path: {path}.\n\n") + &table::text(&rows)
         }
     );
     if let Some(path) = arguments.chart

@@ -165,6 +165,8 @@ pub fn json(rows: &[Row]) -> String {
             "cost_over_limit": row.over_limit(),
             "target": target,
             "target_met": met,
+            "processor": crate::machine::processor(),
+            "code_path": crate::machine::path(),
         })
     };
     format!("{:#}", rows.iter().map(object).collect::<Value>())

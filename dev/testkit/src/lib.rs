@@ -7,7 +7,9 @@ mod background;
 pub mod memcheck;
 mod scratch;
 
+use std::fmt::Debug;
 use std::path::PathBuf;
+use std::sync::Mutex;
 
 pub use background::Background;
 pub use scratch::{Run, Scratch};
@@ -22,9 +24,23 @@ pub fn vector_path(name: &str) -> PathBuf {
     path
 }
 
-/// Whether `TWINLOCK_PORTABLE` asks for the vectors to be run on the portable kernels.
-pub fn portable_requested() -> bool {
-    std::env::var_os("TWINLOCK_PORTABLE").is_some()
+/// Runs `test` on every code path, or on the one that `TWINLOCK_CPU` names. Pass it `limit_cpu`.
+///
+/// The path is the whole process's, so such tests take turns.
+pub fn on_every_path<E: Debug>(limit_cpu: fn(&str) -> Result<(), E>, mut test: impl FnMut()) {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock();
+    let named = std::env::var_os("TWINLOCK_CPU").unwrap_or_default();
+    let paths = match &*named.to_string_lossy() {
+        "" => ["portable", "avx2", ""].map(String::from).to_vec(),
+        named => vec![named.into()],
+    };
+    for path in paths {
+        // Shown if the test fails.
+        println!("TWINLOCK_CPU={path}");
+        limit_cpu(&path).expect("TWINLOCK_CPU must be avx2 or portable");
+        test();
+    }
 }
 
 /// The bytes of a vector file.

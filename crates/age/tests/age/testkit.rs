@@ -8,14 +8,15 @@ use twinlock_crypto::hash::Hash;
 #[test]
 #[ignore = "needs TWINLOCK_VECTORS"]
 fn every_case() {
-    twinlock_crypto::force_portable(twinlock_testkit::portable_requested());
-    let mut count = 0;
-    for entry in std::fs::read_dir(twinlock_testkit::vector_path("age-testkit")).unwrap() {
-        let path = entry.unwrap().path();
-        check(&path.display().to_string(), &std::fs::read(&path).unwrap());
-        count += 1;
-    }
-    assert_eq!(count, 143);
+    twinlock_testkit::on_every_path(twinlock_crypto::limit_cpu, || {
+        let mut count = 0;
+        for entry in std::fs::read_dir(twinlock_testkit::vector_path("age-testkit")).unwrap() {
+            let path = entry.unwrap().path();
+            check(&path.display().to_string(), &std::fs::read(&path).unwrap());
+            count += 1;
+        }
+        assert_eq!(count, 143);
+    });
 }
 
 fn check(name: &str, case: &[u8]) {

@@ -14,6 +14,8 @@ mod chosen;
 mod chosen;
 
 pub(crate) mod names;
+#[cfg(target_arch = "x86_64")]
+pub(crate) mod wide;
 
 pub(crate) use chosen::*;
 

@@ -1,19 +1,17 @@
-//! Published vectors, on the tuned and the portable path.
+//! Published vectors, on every code path.
 
+use twinlock_crypto::Replay;
 use twinlock_crypto::kem::{self, Kem, MLKEM768_X25519};
-use twinlock_crypto::{Replay, force_portable};
-use twinlock_testkit::{Value, list, unhex, vector_json};
+use twinlock_testkit::{Value, list, on_every_path, unhex, vector_json};
 
-/// One test, because the choice of path is for the whole process.
 #[test]
 #[ignore = "needs TWINLOCK_VECTORS"]
-fn acvp_and_xwing_on_both_paths() {
-    for portable in [true, false] {
-        force_portable(portable);
+fn acvp_and_xwing_on_every_path() {
+    on_every_path(twinlock_crypto::limit_cpu, || {
         assert_eq!(acvp("acvp/ML-KEM-keyGen-FIPS203.json"), 75);
         assert_eq!(acvp("acvp/ML-KEM-encapDecap-FIPS203.json"), 165);
         assert_eq!(xwing(), 3);
-    }
+    });
 }
 
 fn acvp(file: &str) -> usize {

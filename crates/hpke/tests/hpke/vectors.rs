@@ -1,17 +1,16 @@
 //! The published vectors of RFC 9180 and draft-ietf-hpke-pq.
 
-use twinlock_crypto::{Replay, force_portable};
+use twinlock_crypto::Replay;
 use twinlock_hpke::{Psk, Suite};
-use twinlock_testkit::{Value, list, unhex, vector_json};
+use twinlock_testkit::{Value, list, on_every_path, unhex, vector_json};
 
 #[test]
 #[ignore = "needs TWINLOCK_VECTORS"]
-fn published_vectors_on_both_paths() {
-    for portable in [true, false] {
-        force_portable(portable);
+fn published_vectors_on_every_path() {
+    on_every_path(twinlock_crypto::limit_cpu, || {
         assert_eq!(run("hpke-rfc9180/test-vectors.json"), 128);
         assert_eq!(run("hpke-pq/test-vectors.json"), 13);
-    }
+    });
 }
 
 fn run(file: &str) -> usize {

@@ -1,6 +1,6 @@
 use twinlock_crypto::kem::{self, Kem};
 use twinlock_keys::{Error, kem_key};
-use twinlock_testkit::{as_people_save, vector_bytes};
+use twinlock_testkit::{as_people_save, on_every_path, vector_bytes};
 
 fn pair(kem: &dyn Kem, seed: u8) -> (String, String) {
     let key = kem.derive(&[seed; 66]).unwrap();
@@ -84,30 +84,31 @@ fn published(private: &str, public: &str, rewritten: bool) {
 #[test]
 #[ignore = "needs TWINLOCK_VECTORS"]
 fn published_keys_load_and_bad_ones_do_not() {
-    twinlock_crypto::force_portable(twinlock_testkit::portable_requested());
-    published("xwing/xwing.priv", "xwing/xwing.pub", true);
-    for size in [512, 768, 1024] {
-        let stem = format!("mlkem-certificates/ML-KEM-{size}");
-        for form in ["seed", "expanded", "both"] {
-            published(
-                &format!("{stem}-{form}.priv"),
-                &format!("{stem}.pub"),
-                form != "both",
+    on_every_path(twinlock_crypto::limit_cpu, || {
+        published("xwing/xwing.priv", "xwing/xwing.pub", true);
+        for size in [512, 768, 1024] {
+            let stem = format!("mlkem-certificates/ML-KEM-{size}");
+            for form in ["seed", "expanded", "both"] {
+                published(
+                    &format!("{stem}-{form}.priv"),
+                    &format!("{stem}.pub"),
+                    form != "both",
+                );
+            }
+        }
+        let invalid = Error::Crypto(twinlock_crypto::Error::InvalidPrivateKey);
+        for (number, expected) in [
+            (1, &Error::Inconsistent),
+            (2, &invalid),
+            (3, &invalid),
+            (4, &Error::Inconsistent),
+        ] {
+            let file = vector_bytes(&format!("mlkem-certificates/bad-ML-KEM-512-{number}.priv"));
+            assert_eq!(
+                &kem_key::read_private(&file, kem::ALL).unwrap_err(),
+                expected,
+                "{number}"
             );
         }
-    }
-    let invalid = Error::Crypto(twinlock_crypto::Error::InvalidPrivateKey);
-    for (number, expected) in [
-        (1, &Error::Inconsistent),
-        (2, &invalid),
-        (3, &invalid),
-        (4, &Error::Inconsistent),
-    ] {
-        let file = vector_bytes(&format!("mlkem-certificates/bad-ML-KEM-512-{number}.priv"));
-        assert_eq!(
-            &kem_key::read_private(&file, kem::ALL).unwrap_err(),
-            expected,
-            "{number}"
-        );
-    }
+    });
 }

@@ -9,7 +9,7 @@ use twinlock_lab::draft00::X25519_KYBER768_DRAFT00 as DRAFT00;
 use twinlock_lab::hpke2021::{KYBER, X25519_KYBER};
 use twinlock_lab::insecure::sike::{HPKE_SIKE, HPKE_X25519_SIKE, SIKEP434};
 use twinlock_lab::kyber::KYBER768;
-use twinlock_testkit::{list, unhex, vector_json};
+use twinlock_testkit::{list, on_every_path, unhex, vector_json};
 
 use crate::kat::{committed, field};
 use crate::scratch;
@@ -17,58 +17,60 @@ use crate::scratch;
 #[test]
 #[ignore = "needs TWINLOCK_VECTORS"]
 fn draft00_vectors() {
-    let cases = vector_json("hpke-x25519kyber768draft00/test-vectors.json");
-    let mut checked = 0;
-    for case in list(&cases) {
-        let field = |name: &str| unhex(&case[name]);
-        let private = DRAFT00.derive(&field("ikmR")).unwrap();
-        assert_eq!(private.public_bytes(), field("pkRm"));
-        assert_eq!(private.to_bytes().expose(), field("skRm"));
-        let private = DRAFT00.private_key(&field("skRm")).unwrap();
-        assert_eq!(
-            private.decapsulate(&field("enc")).unwrap().expose(),
-            field("shared_secret")
-        );
-
-        let suite = Suite::new(&DRAFT00, Kdf::HkdfSha256, Aead::Aes128Gcm).unwrap();
-        let (public, info) = (DRAFT00.public_key(&field("pkRm")).unwrap(), field("info"));
-        let (mut sender, mut recipient) = (
-            suite.sender(&*public).info(&info),
-            suite.recipient(&*private).info(&info),
-        );
-        let psk = (case["mode"] == 1).then(|| (field("psk"), field("psk_id")));
-        if let Some((key, id)) = &psk {
-            sender = sender.psk(Psk::new(key, id).unwrap());
-            recipient = recipient.psk(Psk::new(key, id).unwrap());
-        }
-        let (enc, mut sender) = sender.setup(&mut Replay::new(&field("ier"))).unwrap();
-        assert_eq!(enc, field("enc"));
-        let mut recipient = recipient.setup(&enc).unwrap();
-        for seq in 0..=256 {
-            let Some(step) = list(&case["encryptions"])
-                .iter()
-                .find(|step| step["seq"] == seq)
-            else {
-                recipient
-                    .open(b"", &sender.seal(b"", b"").unwrap())
-                    .unwrap();
-                continue;
-            };
-            let [aad, pt, ct] = ["aad", "pt", "ct"].map(|name| unhex(&step[name]));
-            assert_eq!(sender.seal(&aad, &pt).unwrap(), ct);
-            assert_eq!(recipient.open(&aad, &ct).unwrap(), pt);
-            checked += 1;
-        }
-        for export in list(&case["exports"]) {
-            let value = recipient.export(
-                &unhex(&export["exporter_context"]),
-                export["L"].as_u64().unwrap() as usize,
+    on_every_path(twinlock_crypto::limit_cpu, || {
+        let cases = vector_json("hpke-x25519kyber768draft00/test-vectors.json");
+        let mut checked = 0;
+        for case in list(&cases) {
+            let field = |name: &str| unhex(&case[name]);
+            let private = DRAFT00.derive(&field("ikmR")).unwrap();
+            assert_eq!(private.public_bytes(), field("pkRm"));
+            assert_eq!(private.to_bytes().expose(), field("skRm"));
+            let private = DRAFT00.private_key(&field("skRm")).unwrap();
+            assert_eq!(
+                private.decapsulate(&field("enc")).unwrap().expose(),
+                field("shared_secret")
             );
-            assert_eq!(value.unwrap().expose(), unhex(&export["exported_value"]));
-            checked += 1;
+
+            let suite = Suite::new(&DRAFT00, Kdf::HkdfSha256, Aead::Aes128Gcm).unwrap();
+            let (public, info) = (DRAFT00.public_key(&field("pkRm")).unwrap(), field("info"));
+            let (mut sender, mut recipient) = (
+                suite.sender(&*public).info(&info),
+                suite.recipient(&*private).info(&info),
+            );
+            let psk = (case["mode"] == 1).then(|| (field("psk"), field("psk_id")));
+            if let Some((key, id)) = &psk {
+                sender = sender.psk(Psk::new(key, id).unwrap());
+                recipient = recipient.psk(Psk::new(key, id).unwrap());
+            }
+            let (enc, mut sender) = sender.setup(&mut Replay::new(&field("ier"))).unwrap();
+            assert_eq!(enc, field("enc"));
+            let mut recipient = recipient.setup(&enc).unwrap();
+            for seq in 0..=256 {
+                let Some(step) = list(&case["encryptions"])
+                    .iter()
+                    .find(|step| step["seq"] == seq)
+                else {
+                    recipient
+                        .open(b"", &sender.seal(b"", b"").unwrap())
+                        .unwrap();
+                    continue;
+                };
+                let [aad, pt, ct] = ["aad", "pt", "ct"].map(|name| unhex(&step[name]));
+                assert_eq!(sender.seal(&aad, &pt).unwrap(), ct);
+                assert_eq!(recipient.open(&aad, &ct).unwrap(), pt);
+                checked += 1;
+            }
+            for export in list(&case["exports"]) {
+                let value = recipient.export(
+                    &unhex(&export["exporter_context"]),
+                    export["L"].as_u64().unwrap() as usize,
+                );
+                assert_eq!(value.unwrap().expose(), unhex(&export["exported_value"]));
+                checked += 1;
+            }
         }
-    }
-    assert_eq!(checked, 2 * (6 + 3));
+        assert_eq!(checked, 2 * (6 + 3));
+    });
 }
 
 /// The paper has no vectors, so the secret is derived again from its components.

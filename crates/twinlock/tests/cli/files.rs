@@ -33,6 +33,21 @@ fn files_pipes_armor_and_nothing_at_all() {
 }
 
 #[test]
+fn every_code_path_opens_what_another_sealed_and_an_unknown_one_is_refused() {
+    let here = with_encrypted_notes();
+    let on = |path: &str, arguments: &str, input: &[u8]| {
+        Run::of(here.command(arguments).env("TWINLOCK_CPU", path), input)
+    };
+    for (sealer, opener) in [("", "avx2"), ("avx2", "portable"), ("portable", "")] {
+        let file = on(sealer, "encrypt -R key.pub notes", b"").ok();
+        assert!(on(opener, "decrypt -i key", &file).ok() == here.read("notes"));
+    }
+    let refusal = "TWINLOCK_CPU is \"sse\", but the code path must be avx2 or portable";
+    on("sse", "decrypt -i key -o copy notes.age", b"").ends(2, refusal);
+    assert!(!here.path("copy").exists());
+}
+
+#[test]
 fn each_of_several_recipients_can_read_and_nobody_else() {
     let here = with_encrypted_notes();
     here.run("keygen -o bob").ok();

@@ -138,8 +138,8 @@ impl Protocol for Hybrid {
         t.hash(&r2);
         let c = pair.remote.encapsulate(&mut rng)?;
         // Step 10.
-        let ee = e.agree(&responder.ephemeral).ok()?;
-        let se = e.agree(pair.remote.x25519()).ok()?;
+        let points = [&responder.ephemeral, pair.remote.x25519()];
+        let [ee, se] = X25519.agree_twice([&*e; 2], points).ok()?;
         let k = t.mix(&[ee.expose(), se.expose(), ephemeral.secret.expose()]);
         t.seal(k, &c.ciphertext, &mut r2);
         append_mac(&*k_m, &mut r2);
@@ -187,7 +187,8 @@ impl Initiator for Waiting {
         for input in [r1_header, e_r, ct_e, r2_header] {
             t.hash(input);
         }
-        let (ee, se) = (self.e.agree(e_r).ok()?, pair.local.agree(e_r)?);
+        let keys = [&*self.e, pair.local.x25519()?];
+        let [ee, se] = X25519.agree_twice(keys, [e_r; 2]).ok()?;
         let ss_e = self.sk_e.decapsulate(ct_e).ok()?;
         let k = t.mix(&[ee.expose(), se.expose(), ss_e.expose()]);
         let ss_c = pair.local.decapsulate(&t.open(k, sealed_ct_c)?)?;

@@ -111,9 +111,13 @@ impl PrivateKey {
         &self.0.hedge
     }
 
+    pub(crate) fn x25519(&self) -> Option<&dyn AgreementKey> {
+        self.0.x25519.as_deref()
+    }
+
     /// `None` also for an all-zero result.
     pub(crate) fn agree(&self, point: &[u8]) -> Option<Secret> {
-        self.0.x25519.as_ref()?.agree(point).ok()
+        self.x25519()?.agree(point).ok()
     }
 
     pub(crate) fn decapsulate(&self, ciphertext: &[u8]) -> Option<Secret> {

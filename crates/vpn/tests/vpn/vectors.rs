@@ -100,6 +100,12 @@ fn a_response_that_authenticates_and_then_fails_ends_its_handshake() {
 }
 
 fn check(name: &str, suite: &'static Suite, psk: Option<Vec<u8>>, seed: u64) {
+    twinlock_testkit::on_every_path(twinlock_crypto::limit_cpu, || {
+        check_once(name, suite, psk.clone(), seed)
+    });
+}
+
+fn check_once(name: &str, suite: &'static Suite, psk: Option<Vec<u8>>, seed: u64) {
     let mut record = Record::default();
     record.heading("KEM-WireGuard test vectors; see ../vpn-protocol.md. Every key here is public.");
     record.heading("Inputs");

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
-use twinlock_crypto::aead::{Cipher, TAG_LEN};
+use twinlock_crypto::aead::Cipher;
 use twinlock_peers::{Result, tools};
 
+use crate::limits::Maker;
 use crate::measure::{Samples, interleave, run_time, seconds};
 use crate::table::{Row, Unit};
 
@@ -24,22 +25,26 @@ const DECRYPT: Job = ("decrypt", "decrypt -i key", "-d -i key", "sealed");
 /// From memory, output discarded.
 pub fn speed() -> Result<Vec<Row>> {
     let bench = Bench::with_data(in_memory())?;
-    let row = |(name, ours, theirs, input): Job| {
+    let maker = Maker::fastest(Cipher::ChaCha20Poly1305, CHUNK)?;
+    let row = |((name, ours, theirs, input), target): (Job, f64)| {
         let [ours, theirs, limit] = interleave(
             9,
             [
                 &mut || run_time(bench.command(&bench.ours, ours).arg(input)),
                 &mut || run_time(bench.command(&bench.theirs, theirs).arg(input)),
-                &mut || seconds(|| read_and_seal(&bench.path("plain"))),
+                &mut || seconds(|| read_and_seal(maker, &bench.path("plain"))),
             ],
         )?;
         Ok(
             Row::new(format!("{name} 1 GiB"), PEER, Unit::Seconds, &ours, &theirs)
-                .target(2.0)
+                .target(crate::machine::target(target, 2.0))
                 .limit(&limit),
         )
     };
-    [ENCRYPT, DECRYPT].into_iter().map(row).collect()
+    [(ENCRYPT, 2.5), (DECRYPT, 3.0)]
+        .into_iter()
+        .map(row)
+        .collect()
 }
 
 /// What signing adds, file to file in memory. age cannot sign, so it does the plain job.
@@ -272,21 +277,20 @@ pub(super) fn in_memory() -> PathBuf {
 }
 
 /// The limit: every core reads and seals its own part, with no order and no output.
-fn read_and_seal(path: &Path) -> Result {
-    let key = Cipher::ChaCha20Poly1305.key(&[1; 32])?;
+fn read_and_seal(maker: Maker, path: &Path) -> Result {
     let cores = std::thread::available_parallelism()?.get() as u64;
     let part = |index: u64| -> Result {
         let mut file = File::open(path)?;
         file.seek(SeekFrom::Start(index * (GIB / cores)))?;
-        let (mut storage, mut output) = (vec![0; 5 * CHUNK], vec![0; CHUNK + TAG_LEN]);
+        let (mut storage, mut seal) = (vec![0; 5 * CHUNK], maker.sealer(Cipher::ChaCha20Poly1305)?);
         // On a page boundary, where the kernel copies fastest.
         let start = storage.as_ptr().align_offset(4096);
         let input = &mut storage[start..][..4 * CHUNK];
         for _ in 0..GIB / cores / input.len() as u64 {
             file.read_exact(input)?;
             input
-                .chunks(CHUNK)
-                .try_for_each(|chunk| key.seal(&[0; 12], b"", chunk, &mut output))?;
+                .chunks_mut(CHUNK)
+                .try_for_each(|chunk| seal(chunk).map(drop))?;
         }
         Ok(())
     };

@@ -2,12 +2,11 @@
 
 use hpke::{Deserializable, OpModeR, OpModeS, aead::AesGcm256, kdf::HkdfSha256, kem::XWing};
 use twinlock_crypto::aead::Cipher;
-use twinlock_crypto::curve::{Curve, X25519};
-use twinlock_crypto::kem::{Kem, MLKEM768};
 use twinlock_hpke::{Suite, SystemRng};
 use twinlock_peers::Result;
 use twinlock_peers::go_hpke::{AAD, GoHpke, INFO};
 
+use crate::limits::{LATTICE_768, Maker, x25519};
 use crate::measure::{interleave, per_call};
 use crate::table::{Row, Unit};
 
@@ -34,18 +33,8 @@ pub fn seal_and_open() -> Result<Vec<Row>> {
     let time_go = |action, key, data| Ok(go.call(action, &suite, key, data)?[0].parse()?);
 
     // The limit: ML-KEM, X25519 and the cipher, with no hashing around them.
-    let (pq, scalar) = (
-        MLKEM768.generate(&mut SystemRng)?,
-        X25519.generate(&mut SystemRng)?,
-    );
-    let pq_public = MLKEM768.public_key(pq.public_bytes())?;
-    let pq_ciphertext = pq_public.encapsulate(&mut SystemRng)?.ciphertext;
-    let cipher = || {
-        Cipher::Aes256Gcm
-            .key(&[1; 32])
-            .and_then(|key| key.seal_in_place(&[0; 12], AAD, &mut [0; 1024]))
-    };
-    let point = scalar.public_bytes();
+    let maker = Maker::fastest(Cipher::Aes256Gcm, text.len())?;
+    let cipher = || maker.seconds(Cipher::Aes256Gcm, text.len());
 
     let sealing = interleave(
         ROUNDS,
@@ -64,15 +53,7 @@ pub fn seal_and_open() -> Result<Vec<Row>> {
                 })
             },
             &mut || time_go("time-seal", public.as_bytes(), &text),
-            &mut || {
-                per_call(|| {
-                    (
-                        pq_public.encapsulate(&mut SystemRng),
-                        X25519.generate(&mut SystemRng).unwrap().agree(point),
-                        cipher(),
-                    )
-                })
-            },
+            &mut || Ok(LATTICE_768.encapsulation()? + x25519(1, 1)? + cipher()?),
         ],
     )?;
     let opening = interleave(
@@ -101,15 +82,7 @@ pub fn seal_and_open() -> Result<Vec<Row>> {
                 })
             },
             &mut || time_go("time-open", seed.expose(), &message),
-            &mut || {
-                per_call(|| {
-                    (
-                        pq.decapsulate(&pq_ciphertext),
-                        scalar.agree(point),
-                        cipher(),
-                    )
-                })
-            },
+            &mut || Ok(LATTICE_768.decapsulation()? + x25519(0, 1)? + cipher()?),
         ],
     )?;
 

@@ -1,5 +1,6 @@
 //! Every benchmark, by the name that the filter is matched against.
 
+mod cipher;
 mod curve448;
 mod endpoints;
 #[cfg(target_os = "linux")]
@@ -22,6 +23,7 @@ use crate::table::Row;
 type Benchmark = fn() -> Result<Vec<Row>>;
 
 pub const ALL: &[(&str, Benchmark)] = &[
+    ("chacha20-poly1305", cipher::seal),
     ("curve448", curve448::operations),
     #[cfg(target_os = "linux")]
     ("enroll/renewals", enroll::renewals),

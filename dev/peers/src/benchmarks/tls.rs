@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::time::Duration;
 
-use twinlock_crypto::{aead::Cipher, curve, kem, sign};
+use twinlock_crypto::{aead::Cipher, sign};
 use twinlock_peers::provider::{self, Openssl};
 use twinlock_peers::{Result, tools};
 use twinlock_testkit::{Background, Scratch};
@@ -61,8 +61,12 @@ pub fn handshake() -> Result<Vec<Row>> {
             &mut || theirs("X448", "ed448"),
             &mut || ours(&group::X25519MLKEM768, "mldsa65-ed25519"),
             &mut || theirs("X25519MLKEM768", "mldsa65"),
-            &mut || limits::tls_handshake(&kem::MLKEM1024, &curve::X448, &sign::MLDSA87_ED448),
-            &mut || limits::tls_handshake(&kem::MLKEM768, &curve::X25519, &sign::MLDSA65_ED25519),
+            &mut || {
+                limits::tls_handshake(&limits::LATTICE_1024, limits::x448, &sign::MLDSA87_ED448)
+            },
+            &mut || {
+                limits::tls_handshake(&limits::LATTICE_768, limits::x25519, &sign::MLDSA65_ED25519)
+            },
         ],
     )?;
     let row = |name, peer, ours, theirs| Row::new(name, peer, Unit::Seconds, ours, theirs);
@@ -170,12 +174,13 @@ pub fn throughput() -> Result<Vec<Row>> {
         }
         Ok(received as f64 / time)
     };
+    let maker = limits::Maker::fastest(Cipher::Aes256Gcm, 16 << 10)?;
     let [ours, theirs, limit] = interleave(
         7,
         [
             &mut || rate(&ours.entrance),
             &mut || rate(&theirs.entrance),
-            &mut || limits::two_relays(Cipher::Aes256Gcm, 16 << 10),
+            &mut || limits::two_relays(maker, Cipher::Aes256Gcm, 16 << 10),
         ],
     )?;
     Ok(vec![

@@ -5,7 +5,7 @@ use std::time::Duration;
 use boringtun::noise::rate_limiter::RateLimiter;
 use boringtun::noise::{Tunn, TunnResult};
 use boringtun::x25519::{PublicKey, StaticSecret};
-use twinlock_crypto::{SystemRng, curve, kem};
+use twinlock_crypto::SystemRng;
 use twinlock_peers::Result;
 use twinlock_vpn::config::{Config, Peer};
 use twinlock_vpn::{CLASSICAL, Device, Event, HYBRID_768, Now, Outbox, PrivateKey, Suite};
@@ -24,12 +24,12 @@ pub fn both_ends() -> Result<Vec<Row>> {
             &mut || per_call(&mut hybrid),
             &mut || per_call(&mut classical),
             &mut || per_call(&mut theirs),
-            &mut || crate::limits::vpn_handshake(&kem::MLKEM768, &curve::X25519),
+            &mut crate::limits::vpn_handshake,
         ],
     )?;
     Ok(vec![
         Row::new("hybrid-768", PEER, Unit::Seconds, &hybrid, &theirs)
-            .target(1.0)
+            .target(1.5)
             .limit(&limit),
         Row::new("classical", PEER, Unit::Seconds, &classical, &theirs),
     ])

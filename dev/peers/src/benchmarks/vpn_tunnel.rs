@@ -11,6 +11,7 @@ use twinlock_peers::vpn::{Daemon, interface, key, peer};
 use twinlock_peers::{Result, tools};
 use twinlock_vpn::{CLASSICAL, HYBRID_768, Suite};
 
+use crate::limits::{Maker, two_relays};
 use crate::measure::{Samples, interleave};
 use crate::table::{Row, Unit};
 
@@ -25,12 +26,13 @@ pub fn throughput() -> Result<Vec<Row>> {
     let ours = Tunnel::new(Daemon::twinlock, &HYBRID_768, "")?;
     let theirs = Tunnel::new(Daemon::wireguard_go, &CLASSICAL, "")?;
     // The relays make the same four copies as TUN and UDP do, in packets of the default MTU.
-    let mut bare = || crate::limits::two_relays(Cipher::ChaCha20Poly1305, 1420);
+    let maker = Maker::fastest(Cipher::ChaCha20Poly1305, 1420)?;
+    let mut bare = || two_relays(maker, Cipher::ChaCha20Poly1305, 1420);
     let [our_speed, their_speed, limit] =
         interleave(7, [&mut || ours.speed(), &mut || theirs.speed(), &mut bare])?;
     Ok(vec![
         Row::new("TCP", PEER, Unit::BytesPerSecond, &our_speed, &their_speed)
-            .target(1.5)
+            .target(crate::machine::target(2.2, 1.5))
             .limit(&limit),
         Row::new(
             "peak memory",

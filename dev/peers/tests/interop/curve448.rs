@@ -2,20 +2,18 @@
 
 use crrl::ed448 as crrl_ed448;
 use ed448_goldilocks::{self as goldilocks, EdwardsScalar, MontgomeryPoint};
-use twinlock_kernels::cpu::force_portable;
+use twinlock_kernels::cpu::limit_cpu;
 use twinlock_kernels::curve448::ed448::{SigningKey, VerifyingKey};
 use twinlock_kernels::curve448::{Error, x448};
-use twinlock_testkit::noise;
+use twinlock_testkit::{noise, on_every_path};
 
-/// One test, because the choice of path is for the whole process.
 #[test]
-fn curve448_agrees_with_both_libraries_on_both_paths() {
-    for portable in [true, false] {
-        force_portable(portable);
+fn curve448_agrees_with_both_libraries_on_every_path() {
+    on_every_path(limit_cpu, || {
         key_agreement();
         signatures();
         key_decoding();
-    }
+    });
 }
 
 fn key_agreement() {

@@ -40,6 +40,9 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 valid but weaker than the policy
 
 fn main() -> ExitCode {
     exhaustion::report_missing_threads();
+    if let Err(failure) = choose_code_path() {
+        return failure.report();
+    }
     if let Some(status) = as_age::run() {
         return status;
     }
@@ -47,6 +50,15 @@ fn main() -> ExitCode {
     cli.command
         .run()
         .map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
+}
+
+fn choose_code_path() -> failure::Result {
+    let path = std::env::var_os("TWINLOCK_CPU").unwrap_or_default();
+    let path = path.to_string_lossy();
+    twinlock_crypto::limit_cpu(&path).map_err(|error| {
+        failure::Failure::usage(format!("TWINLOCK_CPU is {path:?}, but {error}"))
+            .hint("unset it to use the fastest that this processor has")
+    })
 }
 
 /// clap quotes arguments as they are, and a glob can put any file name among them.
