@@ -110,7 +110,19 @@ impl Cpu {
 /// Tests use this to run on the portable paths. Results are the same on either
 /// path, and keys that already exist keep the path they were made on.
 pub fn force_portable(portable: bool) {
+    #[cfg(umaal)]
+    EVER_FORCED.store(true, Ordering::Relaxed);
     PORTABLE_ONLY.store(portable, Ordering::Relaxed);
+}
+
+#[cfg(umaal)]
+static EVER_FORCED: AtomicBool = AtomicBool::new(false);
+
+/// Guards the portable twins on a microcontroller. In a program that never calls
+/// [`force_portable`], link-time optimisation finds this false and leaves them out of the flash.
+#[cfg(umaal)]
+pub(crate) fn was_ever_forced() -> bool {
+    EVER_FORCED.load(Ordering::Relaxed)
 }
 
 /// Makes [`Cpu::detect`] report no AVX-512, for the whole process, so that the AVX2 paths run.

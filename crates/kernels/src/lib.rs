@@ -25,6 +25,10 @@ pub mod keccak;
 pub mod kt256;
 #[cfg(target_arch = "x86_64")]
 mod lanes;
+#[doc(hidden)]
+pub mod lattice;
 pub mod mlkem;
+#[doc(hidden)]
+pub mod sponge;
 #[cfg(target_arch = "x86_64")]
 pub mod x25519;

@@ -6,13 +6,14 @@
 
 use core::fmt;
 
-use shake::{ExtendableOutput, Shake256, Update, XofReader};
+use shake::{ExtendableOutput, Update, XofReader};
 use zeroize::{ZeroizeOnDrop, Zeroizing};
 
 use super::edwards::Affine;
 use super::field::{Backend, with_field};
 use super::words::{self, Words};
 use super::{Error, comb, scalar, vartime, x448};
+use crate::sponge::Shake256;
 
 /// The size in bytes of a seed and of a public key.
 pub const KEY_LEN: usize = 57;

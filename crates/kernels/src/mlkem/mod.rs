@@ -3,9 +3,12 @@
 //!
 //! Keys are held unpacked, so the matrix is sampled once per key rather than
 //! once per operation. Copies that libcrux leaves on the stack are not wiped.
+//! A Cortex-M4 has no room for that, and takes our own path in `compact`.
 
 #[cfg(all(feature = "aws-lc", target_arch = "x86_64", target_os = "linux"))]
 mod aws_lc;
+#[cfg(any(test, umaal))]
+mod compact;
 mod once;
 
 use alloc::{boxed::Box, vec::Vec};
@@ -228,8 +231,12 @@ macro_rules! path {
 /// libcrux's vector modules look safe but run their instructions unchecked, so
 /// they are reachable only from behind a [`Cpu`] that allows them.
 macro_rules! dispatch {
-    ($set:ident, $public:ident, $pair:ident) => {
+    ($set:ident, $public:ident, $pair:ident, $compact:ident) => {
         |_cpu| {
+            #[cfg(umaal)]
+            if _cpu.has_umaal() || !crate::cpu::was_ever_forced() {
+                return &compact::$compact;
+            }
             #[cfg(target_arch = "x86_64")]
             if _cpu.has_avx2() {
                 return path!($set::avx2, $public, $pair);
@@ -247,14 +254,24 @@ macro_rules! dispatch {
 pub static ML_KEM_512: ParameterSet = ParameterSet {
     rank: 2,
     ciphertext_len: 768,
-    path: dispatch!(mlkem512, MlKem512PublicKeyUnpacked, MlKem512KeyPairUnpacked),
+    path: dispatch!(
+        mlkem512,
+        MlKem512PublicKeyUnpacked,
+        MlKem512KeyPairUnpacked,
+        ML_KEM_512
+    ),
 };
 
 /// ML-KEM-768, NIST category 3.
 pub static ML_KEM_768: ParameterSet = ParameterSet {
     rank: 3,
     ciphertext_len: 1088,
-    path: dispatch!(mlkem768, MlKem768PublicKeyUnpacked, MlKem768KeyPairUnpacked),
+    path: dispatch!(
+        mlkem768,
+        MlKem768PublicKeyUnpacked,
+        MlKem768KeyPairUnpacked,
+        ML_KEM_768
+    ),
 };
 
 /// ML-KEM-1024, NIST category 5.
@@ -264,7 +281,8 @@ pub static ML_KEM_1024: ParameterSet = ParameterSet {
     path: dispatch!(
         mlkem1024,
         MlKem1024PublicKeyUnpacked,
-        MlKem1024KeyPairUnpacked
+        MlKem1024KeyPairUnpacked,
+        ML_KEM_1024
     ),
 };
 

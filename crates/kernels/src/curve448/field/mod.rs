@@ -123,6 +123,8 @@ macro_rules! with_field {
         match $backend {
             #[cfg(any(test, not(target_pointer_width = "64")))]
             $crate::curve448::field::Backend::Fiat32 => {
+                #[cfg(umaal)]
+                assert!($crate::cpu::was_ever_forced());
                 type $field = $crate::curve448::field::fiat::Fiat32;
                 $body
             }
