@@ -9,5 +9,6 @@ fn main() -> io::Result<()> {
     println!("cargo::rustc-link-search={out}");
     println!("cargo::rustc-link-arg-bin=client-stm32f413=--defsym=flash_origin=0x08000000");
     println!("cargo::rustc-link-arg-bins=-Tlink.x");
+    println!("cargo::rustc-link-arg-bins=--icf=all");
     Ok(())
 }

@@ -7,6 +7,7 @@ use core::iter::once;
 
 use sha3::Digest;
 use shake::{ExtendableOutput, Update, XofReader};
+use twinlock_kernels::sponge;
 
 pub use crate::backend::names::Hash;
 use crate::{Error, Secret, backend};
@@ -106,8 +107,8 @@ impl Xof {
             xof.finalize_xof().read(out);
         }
         let squeeze = match self {
-            Self::Shake128 => squeeze::<shake::Shake128>,
-            Self::Shake256 => squeeze::<shake::Shake256>,
+            Self::Shake128 => squeeze::<sponge::Shake128>,
+            Self::Shake256 => squeeze::<sponge::Shake256>,
             Self::TurboShake128 => squeeze::<turboshake::TurboShake128>,
             Self::TurboShake256 => squeeze::<turboshake::TurboShake256>,
         };

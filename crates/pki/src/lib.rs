@@ -36,6 +36,7 @@ extern crate std;
 mod algorithms;
 #[doc(hidden)]
 pub mod asn1;
+mod bulk;
 mod catalogue;
 mod certificate;
 mod crl;
@@ -58,6 +59,8 @@ mod unsupported;
 mod verify;
 
 pub use algorithms::Algorithms;
+#[doc(hidden)]
+pub use bulk::Bulk;
 pub use catalogue::Algorithm;
 pub use certificate::Certificate;
 pub use crl::{Revocation, RevocationList, RevocationReason};

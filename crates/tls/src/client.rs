@@ -191,11 +191,17 @@ impl KeyShareSelector for OneShare {
     }
 }
 
-#[derive(Debug)]
 struct ServerVerifier {
     provider: Provider,
     judge: Judge,
     schemes: Vec<SignatureScheme>,
+}
+
+/// rustls's table of methods keeps this in a device's flash, with all that it would print.
+impl core::fmt::Debug for ServerVerifier {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.write_str("ServerVerifier(..)")
+    }
 }
 
 impl ServerCertVerifier for ServerVerifier {

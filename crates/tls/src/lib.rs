@@ -46,6 +46,8 @@ mod lifetime;
 mod provider;
 mod random;
 mod refusal;
+#[doc(hidden)]
+pub mod screen;
 mod server;
 mod session;
 mod signature;

@@ -43,6 +43,16 @@ pub(crate) fn rank(level: Level) -> u8 {
     }
 }
 
+/// A stable sort for our own short lists. The library's takes 7 KB of a device's flash for each key.
+fn sorted<T, K: Ord>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<T> {
+    let mut sorted = Vec::new();
+    for item in items {
+        let place = sorted.partition_point(|other| key(other) <= key(&item));
+        sorted.insert(place, item);
+    }
+    sorted
+}
+
 /// Names for a message, and the best level among them.
 pub(crate) fn summarise(offered: impl Iterator<Item = (String, Level)>) -> (Vec<String>, Level) {
     let mut offered: Vec<_> = offered.collect();
@@ -63,7 +73,7 @@ impl Provider {
             .collect();
         let mut schemes = self.every_scheme();
         schemes.retain(|(_, _, level)| self.policy.allows_signature(*level));
-        schemes.sort_by_key(|(_, name, level)| {
+        let schemes = sorted(schemes, |(_, name, level)| {
             let same_level = anchors.iter().any(|anchor| anchor.level == Some(*level));
             let same_scheme = anchors.iter().any(|anchor| anchor.name == *name);
             (!same_level, rank(*level), !same_scheme)
@@ -76,11 +86,8 @@ impl Provider {
         let ours = self.schemes.iter().map(|scheme| scheme.info());
         let ours = ours.filter_map(|info| Some((info.tls_id?.into(), info.name, info.level)));
         let others = OTHERS.iter().filter(|_| self.borrowed.is_some());
-        let mut schemes: Vec<_> = ours
-            .chain(others.map(|(code, name)| (*code, *name, Level::Classical)))
-            .collect();
-        schemes.sort_by_key(|(_, _, level)| rank(*level));
-        schemes
+        let schemes = ours.chain(others.map(|(code, name)| (*code, *name, Level::Classical)));
+        sorted(schemes, |(_, _, level)| rank(*level))
     }
 
     /// Checks a TLS 1.3 CertificateVerify by `certificate`'s key, in a scheme that the policy allows.

@@ -17,6 +17,8 @@ use twinlock_crypto::Secret;
 use twinlock_crypto::aead::{self, Cipher, TAG_LEN};
 use twinlock_crypto::hash::{Hash, Hasher};
 
+use crate::screen::{self, Screen};
+
 macro_rules! suite {
     ($name:ident, $cipher:ident, $hash:ident, $records_per_key:expr) => {
         SupportedCipherSuite::Tls13(&Tls13CipherSuite {
@@ -130,6 +132,7 @@ impl Aead {
         Box::new(Records {
             key: key.expect("rustls derives `key_len` bytes"),
             iv,
+            screen: Screen::encrypted(),
         })
     }
 }
@@ -160,6 +163,7 @@ impl Tls13AeadAlgorithm for Aead {
 struct Records {
     key: aead::AeadKey,
     iv: Iv,
+    screen: Screen,
 }
 
 impl MessageEncrypter for Records {
@@ -210,6 +214,10 @@ impl MessageDecrypter for Records {
             )
             .map_err(|_| Error::DecryptError)?;
         record.payload.truncate(len - TAG_LEN);
-        record.into_tls13_unpadded_message()
+        let plain = record.into_tls13_unpadded_message()?;
+        if screen::IS_ON && plain.typ == ContentType::Handshake {
+            self.screen.check(plain.payload)?;
+        }
+        Ok(plain)
     }
 }

@@ -4,7 +4,7 @@ use rustls::pki_types::CertificateDer;
 use twinlock_pki::{Anchors, Certificate, Chain, Name, Purpose, RevocationList, Time, Verifier};
 
 use crate::allow::{admits, check_pattern};
-use crate::{Error, Provider};
+use crate::{Error, Provider, screen};
 
 /// Which peers to believe: CAs, their revocation lists, and optionally a list of names.
 #[derive(Clone, Debug)]
@@ -107,6 +107,9 @@ impl Judge {
         server: Option<&Name>,
         now: Time,
     ) -> Result<Chain, Error> {
+        if screen::IS_ON {
+            screen::check_chain([leaf].into_iter().chain(intermediates))?;
+        }
         let leaf = Certificate::from_der(leaf)?;
         // RFC 8446 §4.4.2: a peer may send certificates that the path does not need.
         let intermediates: Vec<_> = intermediates

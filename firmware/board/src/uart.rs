@@ -40,6 +40,7 @@ impl Uart {
     }
 
     /// Waits until one direction's buffer is full, or is empty.
+    #[inline(always)]
     fn wait(&self, direction: u32, full: bool) -> Result<(), ErrorKind> {
         let is_ready = || (UART_STATE.read() & direction != 0) == full;
         meter::uncounted(|| {

@@ -103,7 +103,7 @@ impl<T: Read + Write> Connection<T> {
                 Ok(Progress::Idle) => return Ok(()),
                 Err(error) => {
                     self.failed = true;
-                    if matches!(error, Error::Tls(_)) {
+                    if matches!(error, Error::Tls(_) | Error::Excessive { .. }) {
                         self.send_alert();
                     }
                     return Err(error);
@@ -128,7 +128,9 @@ impl<T: Read + Write> Connection<T> {
             }
             (ConnectionState::ReadTraffic(mut traffic), _) => {
                 while let Some(record) = traffic.next_record() {
-                    self.plaintext.extend(record?.payload);
+                    let data = record?.payload;
+                    self.plaintext.reserve_exact(data.len());
+                    self.plaintext.extend(data);
                 }
             }
             (ConnectionState::PeerClosed, _) => self.server_closed = true,

@@ -1,5 +1,5 @@
 use embedded_io::ErrorKind;
-use twinlock_tls::rustls;
+use twinlock_tls::rustls::{self, InvalidMessage};
 
 /// Why a connection failed. `E` is the transport's error.
 #[derive(Debug, thiserror::Error)]
@@ -27,6 +27,12 @@ pub enum Error<E> {
         /// The limit in force.
         limit: usize,
     },
+    /// The server sent a list or a message that is over one of the fixed limits.
+    #[error("the server sent {what}, which a small device refuses; have it send less")]
+    Excessive {
+        /// Words for it, with the limit.
+        what: &'static str,
+    },
     /// The connection was closed, or failed earlier.
     #[error("the connection is over; make a new one")]
     Closed,
@@ -34,7 +40,12 @@ pub enum Error<E> {
 
 impl<E> From<rustls::Error> for Error<E> {
     fn from(error: rustls::Error) -> Self {
-        Self::Tls(error)
+        match error {
+            rustls::Error::InvalidMessage(InvalidMessage::UnexpectedMessage(what)) => {
+                Self::Excessive { what }
+            }
+            error => Self::Tls(error),
+        }
     }
 }
 
@@ -45,7 +56,7 @@ impl<E: embedded_io::Error> embedded_io::Error for Error<E> {
             Self::Tls(_) => ErrorKind::InvalidData,
             Self::ServerName => ErrorKind::InvalidInput,
             Self::Truncated => ErrorKind::ConnectionAborted,
-            Self::TooLarge { .. } => ErrorKind::OutOfMemory,
+            Self::TooLarge { .. } | Self::Excessive { .. } => ErrorKind::OutOfMemory,
             Self::Closed => ErrorKind::NotConnected,
         }
     }

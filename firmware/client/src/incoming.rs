@@ -3,23 +3,26 @@
 //! They are read as a record's header, then its body. So the buffer is never larger than it
 //! must be, and nothing past the end of the connection is taken from the transport.
 
-use alloc::vec::Vec;
+use alloc::{vec, vec::Vec};
 
 use embedded_io::Read;
+use twinlock_tls::screen::Screen;
 
 use crate::Error;
 
 /// RFC 8446 §5.1: a type, a version, and two bytes of length.
 const HEADER_LEN: usize = 5;
+/// The type of a handshake record that is not encrypted.
+const HANDSHAKE: u8 = 22;
 
 pub(crate) struct Incoming {
     /// What has arrived, then room for the rest of the current header or body.
     buffer: Vec<u8>,
     filled: usize,
-    /// `Some` from the end of a header until room has been made for its body.
-    body_len: Option<usize>,
-    in_body: bool,
+    /// The record's type and length, from the end of its header to the end of its body.
+    header: Option<(u8, usize)>,
     limit: usize,
+    screen: Screen,
 }
 
 impl Incoming {
@@ -27,9 +30,9 @@ impl Incoming {
         Self {
             buffer: Vec::new(),
             filled: 0,
-            body_len: None,
-            in_body: false,
+            header: None,
             limit,
+            screen: Screen::plaintext(),
         }
     }
 
@@ -48,14 +51,19 @@ impl Incoming {
     /// Reads the next header or body. After an error of the transport, it carries on where it was.
     pub(crate) fn fill<T: Read>(&mut self, transport: &mut T) -> Result<(), Error<T::Error>> {
         if self.filled == self.buffer.len() {
-            let len = self.body_len.unwrap_or(HEADER_LEN);
+            let len = self.header.map_or(HEADER_LEN, |(_, len)| len);
             if self.filled + len > self.limit {
                 return Err(Error::TooLarge { limit: self.limit });
             }
-            self.in_body = self.body_len.take().is_some();
-            // Room for the next header too, or a chain that spans records would be moved for it.
-            self.buffer
-                .reserve_exact(len + HEADER_LEN * usize::from(self.in_body));
+            if self.header.is_some() {
+                // Room for the next header too, or a chain that spans records would be moved for
+                // it. Compiled for size, this is zeroed much faster than `resize` would do it.
+                let mut larger = vec![0; self.filled + len + HEADER_LEN];
+                larger[..self.filled].copy_from_slice(&self.buffer);
+                self.buffer = larger;
+            } else {
+                self.buffer.reserve_exact(len);
+            }
             self.buffer.resize(self.filled + len, 0);
         }
         while self.filled < self.buffer.len() {
@@ -65,9 +73,14 @@ impl Incoming {
                 len => self.filled += len,
             }
         }
-        if !self.in_body {
-            let length = self.buffer.last_chunk();
-            self.body_len = length.map(|bytes| u16::from_be_bytes(*bytes).into());
+        match (self.header.take(), &self.buffer[..]) {
+            (None, &[.., kind, _, _, high, low]) => {
+                self.header = Some((kind, u16::from_be_bytes([high, low]).into()));
+            }
+            (Some((HANDSHAKE, len)), all) => {
+                self.screen.check(&all[all.len().saturating_sub(len)..])?
+            }
+            _ => {}
         }
         Ok(())
     }

@@ -128,4 +128,10 @@ impl Run {
     pub fn number(&self, name: &str) -> Result<u64> {
         Ok(self.value(name)?.parse()?)
     }
+
+    /// The peaks of the stack and of the heap, and the static variables.
+    pub fn ram_bytes(&self) -> Result<u64> {
+        let parts = ["stack_bytes", "heap_bytes", "static_bytes"];
+        parts.into_iter().map(|name| self.number(name)).sum()
+    }
 }

@@ -46,6 +46,11 @@ impl Images {
             curve448_test: image("curve448-test")?,
         })
     }
+
+    /// The image that computes SHAKE, ML-KEM and ML-DSA on request.
+    pub fn lattice_test(&self) -> Result<Image> {
+        Image::read(&self.client.path.with_file_name("lattice-test"))
+    }
 }
 
 /// A linked program.

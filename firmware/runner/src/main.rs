@@ -10,6 +10,7 @@ use twinlock_firmware::{Images, Twinlock, table::Table, toolchain};
 
 const USAGE: &str = "\
 Builds the Cortex-M4 TLS client, runs it under QEMU, and prints what it measured.
+The status is 1 if the fully hybrid connection is over its budget.
 
 Usage: firmware/run [--json]
        firmware/run cargo ARGUMENT...    run Cargo for thumbv7em-none-eabihf
@@ -19,8 +20,8 @@ It needs qemu-system-arm and openssl. Set TWINLOCK_BIN to use a twinlock that is
 fn main() -> ExitCode {
     let arguments: Vec<OsString> = env::args_os().skip(1).collect();
     let outcome = match &arguments[..] {
-        [] => measure().and_then(print),
-        [flag] if flag == "--json" => measure().and_then(|table| print(table.to_json())),
+        [] => report(Table::to_string),
+        [flag] if flag == "--json" => report(|table| table.to_json().to_string()),
         [flag] if flag == "--help" || flag == "-h" => print(USAGE),
         [word, rest @ ..] if word == "cargo" => cargo(rest),
         _ => {
@@ -34,9 +35,11 @@ fn main() -> ExitCode {
     })
 }
 
-fn measure() -> Result<Table> {
+fn report(format: fn(&Table) -> String) -> Result<ExitCode> {
     twinlock_firmware::check_tools()?;
-    Table::measure(&Images::build()?, &Twinlock::find()?)
+    let table = Table::measure(&Images::build()?, &Twinlock::find()?)?;
+    print(format(&table))?;
+    table.check_budget().map(|()| ExitCode::SUCCESS)
 }
 
 fn print(data: impl std::fmt::Display) -> Result<ExitCode> {

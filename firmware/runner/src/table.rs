@@ -8,6 +8,18 @@ use serde_json::{Value, json};
 
 use crate::{Device, Image, Images, MESSAGE, Run, Scene, Twinlock, answer};
 
+/// The RAM that the `hybrid` connection may take, and so may refusing what is over a limit.
+pub const RAM_BUDGET: u64 = 90_000;
+/// The RAM that the tests allow a server which goes as far as every limit.
+pub const WORST_RAM: u64 = 200_000;
+
+/// The most that the `hybrid` row may show.
+const BUDGET: [(&str, u64); 3] = [
+    ("instructions", 20_000_000),
+    ("ram_bytes", RAM_BUDGET),
+    ("flash_bytes", 400_000),
+];
+
 /// The numbers that an image reports.
 const REPORTED: [&str; 11] = [
     "setup_instructions",
@@ -61,6 +73,18 @@ impl Table {
             mutual,
             stm32f413_flash_bytes: images.client_stm32f413.flash_bytes(),
         })
+    }
+
+    /// Fails if a headline figure is over its budget.
+    pub fn check_budget(&self) -> Result<()> {
+        for (name, most) in BUDGET {
+            let figure = self.hybrid.figures[name];
+            ensure!(
+                figure <= most,
+                "{name} is {figure}, over its budget of {most}"
+            );
+        }
+        Ok(())
     }
 
     /// The fully hybrid row's headline figures, and every row under `rows`.
@@ -140,7 +164,7 @@ impl Row {
         for figure in REPORTED {
             figures.insert(figure, run.number(figure)?);
         }
-        let ram = figures["stack_bytes"] + figures["heap_bytes"] + figures["static_bytes"];
+        let ram = run.ram_bytes()?;
         figures.extend([("ram_bytes", ram), ("flash_bytes", image.flash_bytes())]);
         Ok(Self {
             name,

@@ -17,15 +17,29 @@ pub const TARGET: &str = "thumbv7em-none-eabihf";
 /// A missing target is added with rustup. Where that fails, `core` and `alloc` are
 /// built once from conda-forge's copy of their source.
 pub fn cross_cargo() -> Result<Command> {
-    let mut flags = String::new();
+    // With its loops unrolled, SHA-2 takes 30 KB more flash.
+    let mut flags = vec![String::from("--cfg=sha2_backend_soft=\"compact\"")];
+    flags.extend(source_roots().map(|root| format!("--remap-path-prefix={}=", root.display())));
     if !target_is_installed()? {
-        flags = sysroot()?.map_or(flags, |path| format!("--sysroot={}", path.display()));
+        flags.extend(sysroot()?.map(|path| format!("--sysroot={}", path.display())));
     }
     let mut cargo = cargo();
     // Flags meant for the host would change the figures, or not compile at all.
-    cargo.env("CARGO_ENCODED_RUSTFLAGS", flags);
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     cargo.env("CARGO_BUILD_TARGET", TARGET);
     Ok(cargo)
+}
+
+/// What to cut from the paths in panic messages, so that the flash figure does not depend on
+/// where the repository and Cargo's downloads are.
+fn source_roots() -> impl Iterator<Item = PathBuf> {
+    let home = env::var_os("CARGO_HOME").map(PathBuf::from);
+    let home = home.or_else(|| Some(env::home_dir()?.join(".cargo")));
+    let registries = home.and_then(|home| fs::read_dir(home.join("registry/src")).ok());
+    let registries = registries.into_iter().flatten().flatten();
+    let repository = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2);
+    let crates = repository.map(|repository| repository.join("crates"));
+    registries.map(|entry| entry.path()).chain(crates)
 }
 
 pub(crate) fn cargo() -> Command {

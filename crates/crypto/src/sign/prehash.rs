@@ -1,6 +1,7 @@
 use alloc::{boxed::Box, vec, vec::Vec};
 
-use shake::{ExtendableOutput, Shake256, Update, XofReader};
+use shake::{ExtendableOutput, Update, XofReader};
+use twinlock_kernels::sponge::Shake256;
 
 use crate::hash::{Hash, Hasher};
 

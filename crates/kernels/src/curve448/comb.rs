@@ -54,6 +54,7 @@ fn signs(scalar: &Words) -> Zeroizing<[u64; 8]> {
 }
 
 /// Reads every entry, and keeps the one at `index`.
+#[cfg(not(umaal))]
 #[inline(never)]
 fn lookup(table: &[TableEntry], index: u8) -> TableEntry {
     let masks: [u64; ENTRIES] =
@@ -66,6 +67,22 @@ fn lookup(table: &[TableEntry], index: u8) -> TableEntry {
             .zip(entry.as_flattened())
         {
             *found |= word & mask;
+        }
+    }
+    found
+}
+
+/// The same. With no vector registers to hold the result, four entries at a time spare most stores.
+#[cfg(umaal)]
+#[inline(never)]
+fn lookup(table: &[TableEntry], index: u8) -> TableEntry {
+    let mut found = [[0; 7]; 3];
+    for (group, entries) in table.as_chunks::<4>().0.iter().enumerate() {
+        let mask = |i| i32::from(index.ct_eq(&((4 * group + i) as u8)).unwrap_u8()).wrapping_neg();
+        let masks = [mask(0), mask(1), mask(2), mask(3)];
+        for (at, found) in found.as_flattened_mut().iter_mut().enumerate() {
+            let word = |i: usize| entries[i].as_flattened()[at] & masks[i] as u64;
+            *found |= word(0) | word(1) | word(2) | word(3);
         }
     }
     found

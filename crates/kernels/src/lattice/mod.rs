@@ -27,7 +27,7 @@ pub struct Ring {
 }
 
 impl Ring {
-    /// The transform has `layers` layers, and `root` has order 2^(layers + 1).
+    /// The transform has 7 or 8 `layers`, and `root` has order 2^(layers + 1).
     pub const fn new(q: i32, root: i64, layers: u32) -> Self {
         let one = (1 << 32) % q as i64;
         let (mut zetas, mut power, mut i) = ([0; N], one, 0_usize);
@@ -55,19 +55,10 @@ impl Ring {
     /// and below 5 q if q is under 2^12.
     #[inline(never)]
     pub fn ntt(&self, w: &mut Poly) {
-        let (modulus, mut len, mut blocks) = (self.modulus, N / 2, 1);
-        while len >= self.shortest {
-            layer(
-                w,
-                len,
-                self.zetas[blocks..2 * blocks].iter(),
-                |zeta, low, high| {
-                    let t = modulus.multiply(zeta, high);
-                    (low + t, low - t)
-                },
-            );
-            (len, blocks) = (len / 2, 2 * blocks);
-        }
+        self.forward::<64>(w);
+        self.forward::<16>(w);
+        self.forward::<4>(w);
+        self.forward::<1>(w);
     }
 
     /// The inverse, for the products of [`Modulus::multiply`]: it restores their factor 2^32.
@@ -77,44 +68,62 @@ impl Ring {
     pub fn inverse_ntt(&self, w: &mut Poly) {
         // This leaves less than q, so eight doublings stay under 2^31.
         self.modulus.scale(w, self.one);
-        let (modulus, mut len, mut blocks) = (self.modulus, self.shortest, self.last_zetas().len());
-        while len < N {
-            layer(
-                w,
-                len,
-                self.zetas[blocks..2 * blocks].iter().rev(),
-                |zeta, low, high| (low + high, modulus.multiply(zeta, high - low)),
-            );
-            (len, blocks) = (2 * len, blocks / 2);
-        }
+        self.backward::<1>(w);
+        self.backward::<4>(w);
+        self.backward::<16>(w);
+        self.backward::<64>(w);
         self.modulus.scale(w, self.scale);
     }
-}
 
-/// Applies `butterfly` to each pair that is `len` apart, with one root for each block of `2 len`.
-#[inline(always)]
-fn layer<'a>(
-    mut w: &mut [i32],
-    len: usize,
-    zetas: impl Iterator<Item = &'a i32>,
-    butterfly: impl Fn(i32, i32, i32) -> (i32, i32),
-) {
-    if len == 1 {
-        for ([low, high], &zeta) in w.as_chunks_mut().0.iter_mut().zip(zetas) {
-            (*low, *high) = butterfly(zeta, *low, *high);
+    /// The layers whose pairs are `2 GAP` and `GAP` apart. Two at once take half the loads and stores.
+    #[inline(always)]
+    fn forward<const GAP: usize>(&self, w: &mut Poly) {
+        let (modulus, has_both) = (self.modulus, GAP > 1 || self.shortest == 1);
+        let butterfly = |zeta, low, high| {
+            let t = modulus.multiply(zeta, high);
+            (low + t, low - t)
+        };
+        let blocks = N / (4 * GAP);
+        for block in 0..blocks {
+            let [wide, left, right] = self.roots(blocks + block);
+            for i in 0..GAP {
+                let at = 4 * GAP * block + i;
+                let (mut a, mut c) = butterfly(wide, w[at], w[at + 2 * GAP]);
+                let (mut b, mut d) = butterfly(wide, w[at + GAP], w[at + 3 * GAP]);
+                if has_both {
+                    ((a, b), (c, d)) = (butterfly(left, a, b), butterfly(right, c, d));
+                }
+                (w[at], w[at + GAP], w[at + 2 * GAP], w[at + 3 * GAP]) = (a, b, c, d);
+            }
         }
-        return;
     }
-    for &zeta in zetas {
-        let (low, high);
-        (low, w) = w.split_at_mut(len);
-        (high, w) = w.split_at_mut(len);
-        // Two at a time halves what the loop itself costs.
-        let (low, high) = (low.as_chunks_mut().0, high.as_chunks_mut().0);
-        for ([a, b], [c, d]) in low.iter_mut().zip(high) {
-            (*a, *c) = butterfly(zeta, *a, *c);
-            (*b, *d) = butterfly(zeta, *b, *d);
+
+    /// Undoes [`Self::forward`], but for a factor of 2 for each layer.
+    #[inline(always)]
+    fn backward<const GAP: usize>(&self, w: &mut Poly) {
+        let (modulus, has_both) = (self.modulus, GAP > 1 || self.shortest == 1);
+        let butterfly = |zeta, low, high| (low + high, modulus.multiply(zeta, high - low));
+        let blocks = N / (4 * GAP);
+        for block in 0..blocks {
+            let [wide, right, left] = self.roots(2 * blocks - 1 - block);
+            for i in 0..GAP {
+                let at = 4 * GAP * block + i;
+                let (mut a, mut b) = (w[at], w[at + GAP]);
+                let (mut c, mut d) = (w[at + 2 * GAP], w[at + 3 * GAP]);
+                if has_both {
+                    ((a, b), (c, d)) = (butterfly(left, a, b), butterfly(right, c, d));
+                }
+                (w[at], w[at + 2 * GAP]) = butterfly(wide, a, c);
+                (w[at + GAP], w[at + 3 * GAP]) = butterfly(wide, b, d);
+            }
         }
+    }
+
+    /// A block's root, and those of its two halves.
+    #[inline(always)]
+    fn roots(&self, index: usize) -> [i32; 3] {
+        let zetas = &self.zetas;
+        [zetas[index], zetas[2 * index], zetas[2 * index + 1]]
     }
 }
 

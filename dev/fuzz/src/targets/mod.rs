@@ -15,6 +15,7 @@ mod pki;
 mod probe;
 mod recognise;
 mod replacement;
+mod screen;
 mod text;
 mod vpn_config;
 mod vpn_packets;
@@ -40,6 +41,7 @@ pub static TARGETS: &[Target] = &[
     messages::SIGNATURE,
     messages::HPKE,
     messages::TLS_SHARE,
+    screen::SCREEN,
     pki::CERTIFICATE,
     pki::REQUEST,
     pki::CRL,

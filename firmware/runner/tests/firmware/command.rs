@@ -28,9 +28,9 @@ fn the_fully_hybrid_row_keeps_to_its_budget() -> Result<()> {
     );
 
     for (name, most) in [
-        ("instructions", 35_000_000),
-        ("ram_bytes", 160_000),
-        ("flash_bytes", 600_000),
+        ("instructions", 20_000_000),
+        ("ram_bytes", 90_000),
+        ("flash_bytes", 400_000),
     ] {
         assert_eq!(report[name], rows[2][name]);
         assert!(report[name].as_u64().unwrap() <= most, "{name}: {report:#}");

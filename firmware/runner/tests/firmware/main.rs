@@ -3,12 +3,17 @@
 mod accepted;
 mod command;
 mod curve448;
+mod hostile;
+mod lattice;
 mod layout;
+mod mock;
 mod refused;
 
+use std::fs;
 use std::sync::LazyLock;
 
 use anyhow::Result;
+use base64ct::{Base64, Encoding};
 use twinlock_firmware::{Device, Images, Scene, Twinlock};
 
 static IMAGES: LazyLock<Images> = LazyLock::new(|| Images::build().unwrap());
@@ -52,6 +57,14 @@ fn lengthen_chain(scene: &Scene, count: usize) -> Result<()> {
     }
     let name = twinlock_firmware::SERVER_NAME;
     scene.cert(&["issue", name, "--ca", &issuer, "-o", "server", "--force"])
+}
+
+/// The first certificate of `server.crt`, in DER.
+fn server_certificate(scene: &Scene) -> Result<Vec<u8>> {
+    let pem = fs::read_to_string(scene.path().join("server.crt"))?;
+    let lines = pem.lines().skip(1);
+    let text: String = lines.take_while(|line| !line.starts_with('-')).collect();
+    Ok(Base64::decode_vec(&text).unwrap())
 }
 
 #[track_caller]

@@ -5,10 +5,9 @@ use std::net::TcpListener;
 use std::{fs, io, thread};
 
 use anyhow::Result;
-use base64ct::{Base64, Encoding};
 use twinlock_firmware::{Device, MESSAGE, Run, Scene, answer};
 
-use crate::{IMAGES, TWINLOCK};
+use crate::{IMAGES, TWINLOCK, server_certificate};
 use crate::{assert_contains, certified_client, client, lengthen_chain, records, scene};
 
 const HANDSHAKE: u8 = 22;
@@ -212,14 +211,8 @@ fn make_ca(scene: &Scene, name: &str) -> Result<()> {
 
 /// Flips a bit that many bytes from the end of the server's certificate.
 fn spoil_signature(scene: &Scene, from_end: usize) -> Result<()> {
-    let path = scene.path().join("server.crt");
-    let pem = fs::read_to_string(&path)?;
-    let lines = pem
-        .lines()
-        .skip(1)
-        .take_while(|line| !line.starts_with('-'));
-    let mut der = Base64::decode_vec(&lines.collect::<String>()).unwrap();
+    let mut der = server_certificate(scene)?;
     let position = der.len() - from_end;
     der[position] ^= 1;
-    Ok(fs::write(path, der)?)
+    Ok(fs::write(scene.path().join("server.crt"), der)?)
 }

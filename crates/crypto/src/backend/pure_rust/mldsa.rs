@@ -8,8 +8,8 @@
 //! signature takes, each attempt's challenge, and which samples of s1 and s2 are thrown away.
 //! None tells anything about the key. No other branch or index depends on a secret.
 
+mod hints;
 mod keys;
-mod packing;
 mod ring;
 mod rounding;
 mod sampling;

@@ -34,10 +34,10 @@ pub fn add_product(sum: &mut Poly, a: &Poly, b: &Poly) {
     let sums = sum.as_chunks_mut::<4>().0.iter_mut();
     for ((sum, (a, b)), &zeta) in sums.zip(quads).zip(RING.last_zetas()) {
         // Two neighbouring factors are X^2 - ζ and X^2 + ζ.
-        for (i, gamma) in [(0, zeta), (2, -zeta)] {
-            sum[i] += a[i] * b[i] + a[i + 1] * MODULUS.multiply(gamma, b[i + 1]);
-            sum[i + 1] += a[i] * b[i + 1] + a[i + 1] * b[i];
-        }
+        sum[0] += a[0] * b[0] + a[1] * MODULUS.multiply(zeta, b[1]);
+        sum[1] += a[0] * b[1] + a[1] * b[0];
+        sum[2] += a[2] * b[2] - a[3] * MODULUS.multiply(zeta, b[3]);
+        sum[3] += a[2] * b[3] + a[3] * b[2];
     }
 }
 
@@ -53,12 +53,14 @@ pub fn sample_entry(rho: &[u8], indices: [usize; 2], entry: &mut Poly) {
         stream.read(&mut block);
         for &[low, middle, high] in block.as_chunks().0 {
             let both = i32::from_le_bytes([low, middle, high, 0]);
-            for candidate in [both & 0xfff, both >> 12] {
+            let mut take = |candidate| {
                 if candidate < Q && filled < N {
                     entry[filled] = candidate;
                     filled += 1;
                 }
-            }
+            };
+            take(both & 0xfff);
+            take(both >> 12);
         }
     }
 }

@@ -3,9 +3,9 @@
 use alloc::{vec, vec::Vec};
 
 use shake::XofReader;
+use twinlock_kernels::lattice::Packing;
 use zeroize::Zeroizing;
 
-use super::packing::Packing;
 use super::ring::{self, N};
 use super::rounding::{D, power2round};
 use super::sampling::h;

@@ -32,6 +32,7 @@ impl Rounding {
     }
 
     /// Algorithm 36, in constant time: r1 and r0.
+    #[inline(always)]
     pub fn decompose(&self, r: i32) -> (i32, i32) {
         let shifted = (r + self.gamma2 - 1) as u32;
         let high = ((u64::from(shifted) * u64::from(self.reciprocal)) >> 48) as i32;
@@ -41,6 +42,7 @@ impl Rounding {
     }
 
     /// Algorithm 40. For public input only.
+    #[inline(always)]
     pub fn use_hint(&self, hint: bool, r: i32) -> i32 {
         match self.decompose(r) {
             (high, _) if !hint => high,

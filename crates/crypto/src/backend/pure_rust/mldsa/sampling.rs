@@ -1,6 +1,7 @@
 //! Polynomials from seeds (FIPS 204 §7.3).
 
-use shake::{ExtendableOutput, Shake128, Shake256, Shake256Reader, Update, XofReader};
+use shake::{ExtendableOutput, Update, XofReader};
+use twinlock_kernels::sponge::{Shake128, Shake256, Shake256Reader};
 use zeroize::Zeroizing;
 
 use super::ParameterSet;
@@ -84,16 +85,27 @@ impl ParameterSet {
 
 /// Samples one entry of A (Algorithm 30), which is public, and adds it times `factor` to `sum`.
 fn add_entry_times(rho: &[u8], place: [u8; 2], factor: &Poly, sum: &mut Poly) {
-    let mut stream = Shake128::default().chain(rho).chain(place).finalize_xof();
+    let mut state = Shake128::default();
+    state.update(rho);
+    state.update(&place);
+    let mut stream = state.finalize_xof();
     let (mut block, mut filled) = ([0; 168], 0);
     while filled < N {
         stream.read(&mut block);
-        for &[low, middle, high] in block.as_chunks().0 {
-            let candidate = i32::from_le_bytes([low, middle, high & 0x7f, 0]);
-            if candidate < Q && filled < N {
-                sum[filled] += ring::multiply(candidate, factor[filled]);
-                filled += 1;
-            }
+        // Three words hold four candidates.
+        for words in block.as_chunks::<4>().0.as_chunks::<3>().0 {
+            let word = |i: usize| u32::from_le_bytes(words[i]);
+            let mut take = |bits: u32| {
+                let candidate = (bits & 0x7f_ffff) as i32;
+                if candidate < Q && filled < N {
+                    sum[filled] += ring::multiply(candidate, factor[filled]);
+                    filled += 1;
+                }
+            };
+            take(word(0));
+            take(word(0) >> 24 | word(1) << 8);
+            take(word(1) >> 16 | word(2) << 16);
+            take(word(2) >> 8);
         }
     }
 }

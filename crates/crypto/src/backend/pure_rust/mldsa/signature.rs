@@ -2,11 +2,12 @@
 
 use alloc::{vec, vec::Vec};
 
-use shake::{ExtendableOutput, Shake256, Update, XofReader};
+use shake::{ExtendableOutput, Update, XofReader};
+use twinlock_kernels::{lattice::Packing, sponge::Shake256};
 use zeroize::Zeroizing;
 
+use super::hints::{pack_hints, unpack_hints};
 use super::keys::{Parts, T0, T1};
-use super::packing::{Packing, pack_hints, unpack_hints};
 use super::ring::{self, N, Poly, canonical, negative_mask};
 use super::rounding::D;
 use super::sampling::h;
@@ -144,12 +145,14 @@ impl ParameterSet {
                 w[i] -= ring::multiply(c[i], t[i]);
             }
             ring::inverse_ntt(w);
-            let mut hinted = hints[row].iter().peekable();
-            for (position, w) in (0..=u8::MAX).zip(w.iter_mut()) {
-                let hint = hinted.next_if_eq(&&position).is_some();
-                *w = self.rounding.use_hint(hint, canonical(*w));
+            let w1 = &mut t;
+            for (w1, w) in w1.iter_mut().zip(&*w) {
+                *w1 = self.rounding.use_hint(false, canonical(*w));
             }
-            self.absorb_high_bits(&mut hash, w);
+            for i in hints[row].iter().copied().map(usize::from) {
+                w1[i] = self.rounding.use_hint(true, canonical(w[i]));
+            }
+            self.absorb_high_bits(&mut hash, w1);
         }
         let mut expected = [0; 64];
         hash.finalize_xof().read(&mut expected);
