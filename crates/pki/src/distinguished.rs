@@ -123,8 +123,9 @@ fn parts(der: &[u8]) -> Parsed<Vec<Vec<Attribute<'_>>>> {
 fn canonical_attribute((oid, value): &Attribute<'_>) -> Vec<u8> {
     let folded = decode(*value).map(|text| {
         let lower: String = text.chars().flat_map(char::to_lowercase).collect();
-        let words: Vec<_> = lower.split_whitespace().collect();
-        asn1::element(UTF8_STRING, &[words.join(" ")])
+        // A list of the words would take four times their memory, which a device lacks.
+        let spaced: String = lower.split_whitespace().flat_map(|it| [" ", it]).collect();
+        asn1::element(UTF8_STRING, &[spaced.trim_start()])
     });
     let value = folded.as_deref().unwrap_or(value.whole);
     asn1::sequence(&[&asn1::element(OID, &[oid]), value])

@@ -22,7 +22,6 @@ const EXTENSIONS: Limit = Limit(32, "more than 32 extensions in one message");
 const EXTENSION_LEN: Limit = Limit(1024, "an extension of more than 1 KiB");
 const AUTHORITIES: Limit = Limit(256, "the names of more than 256 CAs");
 const CERTIFICATES: Limit = Limit(10, "more than 10 certificates");
-const STATUS_LEN: Limit = Limit(8192, "a stapled OCSP response of more than 8 KiB");
 const SIGNATURE_LEN: Limit = Limit(8192, "a signature of more than 8 KiB");
 const CHAIN_ELEMENTS: Limit = Limit(640, "a chain of more than 640 DER elements");
 const CHAIN_TEXT: Limit = Limit(6144, "a chain with more than 6 KiB of names and extensions");
@@ -132,6 +131,7 @@ const CERTIFICATE_VERIFY: u8 = 15;
 const FINISHED: u8 = 20;
 const KEY_UPDATE: u8 = 24;
 
+const COOKIE: usize = 44;
 const CERTIFICATE_AUTHORITIES: usize = 47;
 const KEY_SHARE: usize = 51;
 
@@ -195,7 +195,7 @@ impl Screen {
                 message.extension_end = message.left.saturating_sub(len);
                 match (message.kind, kind) {
                     (CERTIFICATE_REQUEST, CERTIFICATE_AUTHORITIES) => message.next_authority(2),
-                    (SERVER_HELLO, KEY_SHARE) => (len, Field::Extension),
+                    (SERVER_HELLO, COOKIE | KEY_SHARE) => (len, Field::Extension),
                     _ => EXTENSION_LEN.check(len).map(|()| (len, Field::Extension))?,
                 }
             }
@@ -208,10 +208,8 @@ impl Screen {
                 CERTIFICATES.count(&mut message.entries)?;
                 (len, Field::CertificateExtensions)
             }
-            Field::CertificateExtensions => {
-                STATUS_LEN.check(len)?;
-                (len, Field::Certificate)
-            }
+            // rustls takes only a stapled OCSP response here, and keeps it in one piece.
+            Field::CertificateExtensions => (len, Field::Certificate),
         })
     }
 

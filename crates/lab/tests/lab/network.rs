@@ -38,6 +38,7 @@ fn bound(share: f64, trials: f64) -> f64 {
 fn a_tunnel_takes_a_round_trip_and_the_time_to_send_its_fragments() {
     for (name, mtu, bytes, datagrams, packets) in [
         ("wireguard", 1500, [148, 92], 2, [1, 1]),
+        ("x25519+x25519", 1500, [132 + 64, 60 + 64], 2, [1, 1]),
         ("hybrid-768", 1260, [1232 + 1224, 1148 + 1132], 4, [2, 2]),
         ("hybrid-768", 1259, [1232 + 1224, 1148 + 1132], 4, [3, 2]),
         ("kemwg-512", 1500, [1700, 1596], 2, [2, 2]),
@@ -214,9 +215,9 @@ fn every_instance_runs_or_says_why_not() {
             .all(|instance| figure(instance, "undelayed") == 1.0)
     );
     let expected = if cfg!(feature = "liboqs") {
-        (10, 1)
+        (11, 1)
     } else {
-        (7, 4)
+        (8, 4)
     };
     assert_eq!((run.len(), left_out.len()), expected, "{report}");
 }
@@ -276,6 +277,8 @@ fn options_take_units_and_refuse_what_is_unclear() {
     }
     scratch.run("network --trials 0").ends(2, "1..=100000");
     scratch.run("network tls").ends(2, "tls-standard");
+    scratch.run("network mlkem768+").ends(2, "join a static");
+    scratch.run("network --html -").ends(2, "-o FILE");
     scratch
         .run("network x25519+sikep434")
         .ends(2, "add --insecure");

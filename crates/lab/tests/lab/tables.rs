@@ -119,14 +119,18 @@ fn hppk() {
         claim(&claims, "sizes")["evidence"],
         "true in 93 of 93 cases"
     );
-    // Counted as the paper counts it, HQC-256's private key is the smaller.
+    // Counted as the paper counts it, HQC-256's private key is the smaller, then and now.
     let keys = claim(&claims, "compact");
-    assert_ne!(keys["verdict"], "holds");
+    assert_eq!(keys["verdict"], "holds in part");
+    let [then, today] = [keys, &keys["today"]].map(|finding| finding["evidence"].to_string());
     assert!(
-        keys["evidence"]
-            .to_string()
-            .contains("private key against hqc256: 83 and 64"),
-        "{keys}"
+        then.contains("private key against hqc256: 83 and 72"),
+        "{then}"
+    );
+    assert!(!then.contains("hqc192: 63"), "{then}");
+    assert!(
+        today.contains("private key against hqc192: 63 and 56"),
+        "{today}"
     );
     for scheme in ["The KEM reaches", "The signature reaches"] {
         assert_eq!(claim(&claims, scheme)["verdict"], "does not hold");
@@ -195,7 +199,10 @@ fn wireguard() {
 
 #[test]
 fn tls() {
-    let (entries, _) = measure("tls");
+    let (entries, claims) = measure("tls");
+    // A host's ratio says nothing of a board's on a serial link.
+    let cost = claim(&claims, "2.77 times");
+    assert!(cost["verdict"] == "not measured" && cost["today"].is_null());
     let figure = |subject: &str, quantity: &str| {
         let entry = entries
             .iter()

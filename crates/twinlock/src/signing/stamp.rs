@@ -1,20 +1,21 @@
 //! Noticing that a file changed while it was signed or verified.
 
 use std::fs::File;
-
-use twinlock_fs::Version;
+use std::time::SystemTime;
 
 use crate::{Error, ErrorKind, Result};
 
-/// A regular file's state, with the change time that no writer can put back. A pipe has none.
+/// A regular file's size and modification time. A pipe has none.
+///
+/// The change time is left out: renaming or linking moves it, and leaves the content whole.
 #[derive(PartialEq)]
-pub struct Stamp(Option<Version>);
+pub struct Stamp(Option<(u64, Option<SystemTime>)>);
 
 impl Stamp {
     /// To be taken before reading.
     pub fn of(file: &File) -> Self {
         let metadata = file.metadata().ok().filter(|it| it.is_file());
-        Self(metadata.as_ref().map(Version::from))
+        Self(metadata.map(|it| (it.len(), it.modified().ok())))
     }
 
     /// Fails if it has changed since: what was read may be neither its old content nor its new.

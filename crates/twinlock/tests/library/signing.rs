@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read, Write};
+use std::path::Path;
 
 use twinlock::signing::{Format, PublicKey, Sign, Signature, SigningKey, Verify};
 use twinlock::{Callbacks, ErrorKind};
@@ -148,15 +149,6 @@ fn threads_sign_what_one_pass_verifies_at_every_edge_of_a_piece() {
 fn an_input_that_fails_or_changes_midway_is_no_success() {
     let (here, key) = (Scratch::new(""), SigningKey::generate().unwrap());
     let (path, data) = (here.path("data"), noise(1, 4 * PIECE));
-    // Each spares what is yet to be read, so the bytes read are those that were signed.
-    let changes: [fn(&mut File) -> io::Result<()>; 2] = [
-        |file| file.write_all(b"new"),
-        |file| {
-            let modified = file.metadata()?.modified()?;
-            file.write_all(b"new")?;
-            file.set_modified(modified)
-        },
-    ];
     for format in [Format::V1, Format::V2] {
         let (sign, verify) = (
             Sign::with(&key).format(format),
@@ -170,24 +162,29 @@ fn an_input_that_fails_or_changes_midway_is_no_success() {
         });
         assert!(sign.clone().callbacks(stop).bytes(&data).is_err());
 
-        // Elsewhere there is no change time.
-        for change in changes.into_iter().take(if cfg!(unix) { 2 } else { 1 }) {
+        let midway = |meddle: fn(&Path) -> io::Result<()>| {
             let target = path.clone();
-            let meddle = Callbacks::new().on_progress(move |read| {
+            let callbacks = Callbacks::new().on_progress(move |read| {
                 if read == PIECE as u64 {
                     // Past the tick of a coarse clock.
                     std::thread::sleep(std::time::Duration::from_millis(25));
-                    change(&mut File::options().write(true).open(&target).unwrap()).unwrap();
+                    meddle(&target).unwrap();
                 }
                 Ok(())
             });
             here.write("data", &data);
-            let signing = sign.clone().callbacks(meddle.clone()).file(&path);
+            let signing = sign.clone().callbacks(callbacks.clone()).file(&path);
             here.write("data", &data);
-            let verifying = verify.clone().callbacks(meddle).file(&path, &signature);
-            for error in [signing.unwrap_err(), verifying.unwrap_err()] {
-                assert!(error.to_string().contains("changed while"), "{error}");
-            }
+            let verifying = verify.clone().callbacks(callbacks).file(&path, &signature);
+            [signing.map(drop), verifying.map(drop)]
+        };
+        // This spares what is yet to be read, so the bytes read are those that were signed.
+        for result in midway(|path| File::options().write(true).open(path)?.write_all(b"new")) {
+            let error = result.unwrap_err();
+            assert!(error.to_string().contains("changed while"), "{error}");
+        }
+        for result in midway(|path| std::fs::rename(path, path.with_extension("moved"))) {
+            result.unwrap();
         }
     }
 }

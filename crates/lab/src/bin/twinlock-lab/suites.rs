@@ -29,8 +29,11 @@ pub static INSTANCES: [(&str, Option<&Suite>); 5] = [
 
 /// The suite of that name, in any case. A broken KEM takes `insecure`.
 pub fn find(name: &str, insecure: bool) -> Result<&'static Suite> {
-    if let Some((static_kem, ephemeral_kem)) = name.split_once('+') {
-        return of_kems(static_kem.trim(), ephemeral_kem.trim(), insecure);
+    if let Some((first, second)) = name.split_once('+')
+        && let kems = [first.trim(), second.trim()]
+        && !kems.contains(&"")
+    {
+        return of_kems(kems[0], kems[1], insecure);
     }
     match INSTANCES
         .iter()

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use twinlock_keys::Text;
+use twinlock_keys::{Error, Text};
 
 pub const MAX_RECORDS: usize = 1000;
 const MAX_FIELDS: usize = 16;
@@ -20,7 +20,10 @@ pub type Record = Vec<(String, Vec<u8>)>;
 impl File {
     /// An error names the cause, and never quotes the file.
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
-        let text = Text::decode(bytes).map_err(|error| error.to_string())?;
+        let text = Text::decode(bytes).map_err(|error| match error {
+            Error::NotText => "it holds a NUL byte, and a known-answer file is text".into(),
+            error => error.to_string(),
+        })?;
         let mut lines = text.lines().filter(|line| !line.text.starts_with('#'));
         let mut heading = |wanted: &str| {
             let inside = lines.next()?.text.strip_prefix('[')?.strip_suffix(']')?;

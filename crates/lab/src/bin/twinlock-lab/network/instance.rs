@@ -21,6 +21,9 @@ use crate::tables::papers::tls::{HOST, configure};
 
 static SHIPPED: [&Suite; 2] = [&CLASSICAL, &HYBRID_768];
 
+/// The thesis's handshake and timers, with no message in more than one packet.
+const BASELINE: &str = "x25519+x25519";
+
 /// Their signatures are all of a fixed length, so that every run sends as many bytes.
 #[rustfmt::skip]
 static TLS: [(&str, &Group, Option<&dyn SignatureScheme>); 4] = [
@@ -41,7 +44,13 @@ pub fn names() -> Vec<&'static str> {
         SHIPPED.map(Suite::name),
         suites::INSTANCES.map(|(name, _)| name),
     );
-    [&shipped[..], &thesis, &TLS.map(|(name, ..)| name)].concat()
+    [
+        &shipped[..],
+        &[BASELINE],
+        &thesis,
+        &TLS.map(|(name, ..)| name),
+    ]
+    .concat()
 }
 
 impl Instance {

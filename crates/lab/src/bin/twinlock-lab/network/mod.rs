@@ -15,16 +15,16 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use self::instance::Instance;
 use self::link::{Link, Outcome};
 use crate::failure::{Context, Failure, Result};
-use crate::seed;
 use crate::tables::output;
+use crate::{seed, text};
 
 /// Of instances, and of losses.
 const MOST: usize = 32;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// What to run, in place of all of: wireguard, hybrid-768, kemwg-512, kemwg-mceliece, kemwg-bike,
-    /// kemwg-hqc, tls-classical, tls-default, tls-original, tls-standard. STATIC+EPHEMERAL is
+    /// What to run, in place of all of: wireguard, hybrid-768, x25519+x25519, kemwg-512, kemwg-mceliece,
+    /// kemwg-bike, kemwg-hqc, tls-classical, tls-default, tls-original, tls-standard. STATIC+EPHEMERAL is
     /// KEM-WireGuard on two KEMs of `list`
     #[arg(value_name = "INSTANCE", value_delimiter = ',')]
     instances: Vec<String>,
@@ -116,7 +116,7 @@ pub fn run(args: &Args) -> Result {
         }
     }
 
-    let style = ProgressStyle::with_template("[{bar:30}] {percent:>3}% {wide_msg}")?;
+    let style = ProgressStyle::with_template("[{bar:30}] {percent:>3}% {eta} left  {wide_msg}")?;
     let progress =
         ProgressBar::new((instances.len() * report.losses.len()) as u64 * u64::from(args.trials))
             .with_style(style.progress_chars("=> "))
@@ -130,7 +130,12 @@ pub fn run(args: &Args) -> Result {
 
     let shown = match (args.output.json, args.output.csv) {
         (true, _) => report.json(),
-        (_, true) => report.csv(),
+        (_, true) => {
+            for (_, why) in &report.left_out {
+                text::note(format_args!("left out: {why}"));
+            }
+            report.csv()
+        }
         _ => report.text(),
     };
     files.write(|| report.html(), &shown)

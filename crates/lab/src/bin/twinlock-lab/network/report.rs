@@ -10,7 +10,9 @@ use crate::text::{columns, number, wrap};
 
 const TITLE: &str = "twinlock-lab: handshakes on a lossy link";
 const METHOD: &str = "A handshake is complete when its initiator can send protected data. The times are \
-    simulated, and computing takes none. TLS runs on a model of TCP, and includes its handshake.";
+    simulated, and computing takes none. TLS runs on a model of TCP, and includes its handshake. \
+    WireGuard tries again after 5 s and the other tunnels after 1 s, so to see what size alone costs, \
+    compare them with x25519+x25519, which has their timers and one packet each way.";
 /// The TLS paper's 115,200 baud, with a start and a stop bit to each byte.
 const SERIAL_BYTES_PER_MS: f64 = 11.52;
 
@@ -131,7 +133,7 @@ impl Report {
         self.link.rtt.as_nanos() as f64 / 1e6
     }
 
-    fn grids(&self) -> [(&'static str, Grid); 4] {
+    fn grids(&self) -> [(&'static str, Grid); 5] {
         let grid = |heading: Vec<String>, cells: &dyn Fn(&Curve) -> Vec<String>| {
             let row = |curve: &Curve| [vec![curve.name.clone()], cells(curve)].concat();
             let rows = [heading]
@@ -175,8 +177,12 @@ impl Report {
                 against_loss(&|point| time(point.p95)),
             ),
             (
-                "Handshakes that loss did not delay",
+                "Handshakes as quick as a trial without loss",
                 against_loss(&|point| format!("{:.1}%", 100.0 * point.undelayed)),
+            ),
+            (
+                "Handshakes that failed",
+                against_loss(&|point| number(point.failed as f64)),
             ),
         ]
     }

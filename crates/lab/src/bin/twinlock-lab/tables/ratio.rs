@@ -50,14 +50,6 @@ impl Ratio {
         Self::new(label, table.get(over, quantity), table.get(under, quantity))
     }
 
-    /// Held to the published figure of another ratio.
-    pub fn published_as(self, other: &Self) -> Self {
-        Self {
-            published: other.published,
-            ..self
-        }
-    }
-
     /// `None` with fewer than [`LEAST_ROUNDS`].
     pub fn interval(&self) -> Option<(f64, f64)> {
         let mut sorted = self.rounds.clone();

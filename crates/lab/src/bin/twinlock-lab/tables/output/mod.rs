@@ -12,7 +12,7 @@ use self::grid::Layout;
 use super::Report;
 use super::claim::RULES;
 use super::table::Entry;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::files::{self, Destination};
 use crate::text::{self, columns, wrap};
 
@@ -49,6 +49,11 @@ impl Options {
             .output
             .as_deref()
             .filter(|path| *path != Path::new("-"));
+        if output.is_none() && self.html.as_deref() == Some(Path::new("-")) {
+            return Err(Failure::usage(
+                "--html - needs standard output to itself; give the other report -o FILE",
+            ));
+        }
         files::keep_apart(self.html.as_deref(), output.as_slice())?;
         let create = |path| Destination::create(Some(path), self.force, false);
         Ok(Files {

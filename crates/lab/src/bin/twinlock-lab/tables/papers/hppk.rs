@@ -6,8 +6,9 @@ use crate::summary::Summary;
 use crate::tables::Paper;
 use crate::tables::claim::{Case, Claim};
 use crate::tables::specimen::{self, KEM_OPERATIONS, SIGNATURE_OPERATIONS, SIGNATURE_SIZES};
-use crate::tables::table::{NONE, Table, Unit};
+use crate::tables::table::{Entry, NONE, Table, Unit};
 use crate::tables::timing::{Bench, Timings};
+use crate::text::number;
 
 /// A scheme's name, sizes and cycles. Without cycles it is not timed.
 type Row<const N: usize> = (&'static str, [f64; N], Option<[f64; 3]>);
@@ -107,7 +108,6 @@ pub fn measure(bench: &Bench) -> Result<Paper> {
         "falcon",
         "slh-dsa",
     ];
-    let keys = &["public key", "private key"];
     let claims = vec![
         Claim::new(
             "HPPK's sizes are as published.",
@@ -117,8 +117,9 @@ pub fn measure(bench: &Bench) -> Result<Paper> {
         Claim::new(
             "The KEM's keys are compact beside those of the other KEMs of its level.",
             "abstract, Table 3",
-            beats(&kem_sizes, KEMS, keys, in_paper),
-        ),
+            smaller_keys(&kem_sizes, in_paper, |rival| rival.published),
+        )
+        .today(smaller_keys(&kem_sizes, &["mlkem", "hqc"], Entry::median)),
         Claim::new(
             "The KEM is faster than the others of its level in every operation.",
             "section 5.1, Table 4",
@@ -164,7 +165,8 @@ pub fn measure(bench: &Bench) -> Result<Paper> {
         title: "Benchmark Performance of Homomorphic Polynomial Public Key Cryptography",
         setting: "Intel Core i7-10700; some comparison rows quoted from other machines",
         judged: "The paper's setting here is its own rivals, all on this machine and in the fastest code that this build has \
-            for them. Today's rivals are ML-KEM and ML-DSA.",
+            for them; their KEM keys have the sizes that it gives. Today's rivals are ML-KEM and ML-DSA, and for keys, the \
+            revised HQC. As in the paper, HQC's private key is counted without its public key.",
         caution: "HPPK is broken, so its security levels are only claimed and its speed buys nothing.",
         claims,
         tables: vec![kem_sizes, kem_times, sizes, times],
@@ -287,6 +289,40 @@ fn is_hppk(name: &str) -> bool {
     name.starts_with("hppk")
 }
 
+/// That every variant's keys are below the `size` of its level's KEMs whose names start as in `rivals`.
+fn smaller_keys(table: &Table, rivals: &[&str], size: fn(&Entry) -> Option<f64>) -> Vec<Case> {
+    let mut cases = Vec::new();
+    for (ours, rival) in pairs(KEMS, rivals) {
+        for key in ["public key", "private key"] {
+            let ours = table.get(ours.0, key).map(|it| (&it.subject, it.median()));
+            let theirs = table.get(rival.0, key).and_then(size);
+            cases.push(match ours.zip(theirs) {
+                Some(((name, Some(x)), y)) => {
+                    let (rival, sizes) = (rival.0, [x, y].map(number).join(" and "));
+                    Case::exact(
+                        Some(x < y),
+                        format!("{name} {key} against {rival}: {sizes}"),
+                    )
+                }
+                _ => Case::exact(None, "a row is missing".into()),
+            });
+        }
+    }
+    cases
+}
+
+/// Each variant of HPPK, with each scheme of its level whose name starts as in `rivals`.
+fn pairs<'a, const N: usize>(
+    levels: [&'a [Row<N>]; 3],
+    rivals: &'a [&str],
+) -> impl Iterator<Item = (&'a Row<N>, &'a Row<N>)> {
+    let is_rival = |row: &&Row<N>| rivals.iter().any(|start| row.0.starts_with(start));
+    levels.into_iter().flat_map(move |rows| {
+        let variants = rows.iter().filter(|row| is_hppk(row.0));
+        variants.flat_map(move |ours| rows.iter().filter(is_rival).map(move |rival| (ours, rival)))
+    })
+}
+
 /// That the variants which the paper times are below the schemes of their level whose names start as in `rivals`.
 fn beats<const N: usize>(
     table: &Table,
@@ -295,16 +331,11 @@ fn beats<const N: usize>(
     rivals: &[&str],
 ) -> Vec<Case> {
     let mut cases = Vec::new();
-    for rows in levels {
-        let is_rival = |row: &&Row<N>| rivals.iter().any(|start| row.0.starts_with(start));
-        for ours in rows.iter().filter(|row| is_hppk(row.0) && row.2.is_some()) {
-            for rival in rows.iter().filter(is_rival) {
-                cases.extend(quantities.iter().filter_map(|quantity| {
-                    let rival = table.get(rival.0, quantity)?;
-                    Some(Case::lower(table.get(ours.0, quantity), Some(rival)))
-                }));
-            }
-        }
+    for (ours, rival) in pairs(levels, rivals).filter(|(ours, _)| ours.2.is_some()) {
+        cases.extend(quantities.iter().filter_map(|quantity| {
+            let rival = table.get(rival.0, quantity)?;
+            Some(Case::lower(table.get(ours.0, quantity), Some(rival)))
+        }));
     }
     cases
 }

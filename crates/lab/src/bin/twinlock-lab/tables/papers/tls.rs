@@ -114,21 +114,18 @@ pub(super) fn measure(bench: &Bench) -> Result<Paper> {
     let misprint = "section 4 says that the message adds 20.3 million cycles; the table's figures differ by 9.1 million";
     table.footnote(original, with_message, misprint);
 
-    // Each ratio is for the original hybrid, and then for its successor.
-    let compare =
-        |statement, judge: fn(Ratio) -> Case, quantity, under: &dyn Fn(&str) -> String| {
-            let [then, today] = [original, standard].map(|form| {
-                Ratio::of(
-                    format!("{form} on this host"),
-                    &table,
-                    quantity,
-                    form,
-                    &under(form),
-                )
-            });
-            let today = judge(today.published_as(&then));
-            Claim::new(statement, "section 4, Table 1", [Case::out_of_reach(then)]).today([today])
-        };
+    let misprint =
+        "section 4 gives the hybrid's cost over this row as 2.67; the table's figures make it 2.66";
+    table.footnote(PROTECTED, with_message, misprint);
+
+    // The paper's factors include its board and its link, so this host's cannot judge them.
+    let compare = |statement, quantity, under: &dyn Fn(&str) -> String| {
+        let cases = [original, standard].map(|form| {
+            let label = format!("{form} on this host");
+            Case::out_of_reach(Ratio::of(label, &table, quantity, form, &under(form)))
+        });
+        Claim::new(statement, "section 4, Table 1", cases)
+    };
     let on_the_line = |form| {
         let sent = |quantity| table.get(form, quantity)?.median();
         let bytes = sent(SIZES[1])
@@ -148,20 +145,17 @@ pub(super) fn measure(bench: &Bench) -> Result<Paper> {
     };
     let claims = vec![
         compare(
-            "Fully hybrid TLS costs the client no more than 2.77 times the classical protocol.",
-            Case::cost,
+            "Fully hybrid TLS costs the client 2.77 times the classical protocol.",
             with_message,
             &|_| classical.into(),
         ),
         compare(
-            "It costs no more than 2.67 times a classical protocol that resists side channels.",
-            Case::cost,
+            "It costs 2.67 times a classical protocol that resists side channels.",
             with_message,
             &|_| PROTECTED.into(),
         ),
         compare(
-            "Verifying the server's certificate adds no more than about a sixth to the handshake.",
-            Case::cost,
+            "Verifying the server's certificate adds about a sixth to the handshake.",
             handshake,
             &|form| format!("{form}{UNVERIFIED}"),
         ),
@@ -175,9 +169,9 @@ pub(super) fn measure(bench: &Bench) -> Result<Paper> {
     Ok(Paper {
         title: "Fully Hybrid TLSv1.3 in WolfSSL on Cortex-M4",
         setting: "a Cortex-M4 at 76.6 MHz, as the client, counting the time on its 115,200-baud link",
-        judged: "The original Kyber1024 and Dilithium5 run on the host only, not in twinlock's firmware, so their ratios are \
-            shown but not judged; their bytes are judged on the paper's link. Today's setting is ML-KEM-1024 and ML-DSA-87 \
-            on this host, with no link.",
+        judged: "The original Kyber1024 and Dilithium5 run on the host only, not in twinlock's firmware, so this host's \
+            ratios are shown but not judged, and its one Curve448 stands for both of the paper's. Bytes are judged on the \
+            paper's link; today's are those of ML-KEM-1024 and ML-DSA-87.",
         caution: "The paper's cycles are a microcontroller's and include its serial link, so compare rows with each other, not with the paper.",
         claims,
         tables: vec![table],

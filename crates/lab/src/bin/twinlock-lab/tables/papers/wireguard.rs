@@ -117,8 +117,8 @@ pub fn measure(bench: &Bench) -> Result<Paper> {
     Ok(Paper {
         title: "Effects of PQC on Wireguard protocol",
         setting: "wireguard-go with CIRCL and liboqs-go",
-        judged: "Here the handshakes run in memory, through twinlock's VPN core. `twinlock-lab network` shows what their \
-            fragments cost on a link that loses packets.",
+        judged: "Here the handshakes run in memory, through twinlock's VPN core, WireGuard's too, and with ML-KEM-512 for \
+            Kyber512. `twinlock-lab network` shows what their fragments cost on a link that loses packets.",
         caution: "The thesis gives no key schedule, so these handshakes use twinlock's, which has had no outside review. \
             Anyone who knows both public keys can make the first message: see `twinlock-lab demonstrate kemwg-initiation`.",
         claims,
