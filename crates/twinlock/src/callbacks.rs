@@ -15,7 +15,8 @@ type Progress = dyn Fn(u64) -> Result + Send + Sync;
 
 /// Where passphrases come from, and where warnings and progress go.
 ///
-/// By default a protected key is an error, and nobody is told anything.
+/// By default a protected key is an error, and nobody is told anything. A CA then refuses to go on
+/// with a lost or outdated record, of which it would otherwise warn.
 ///
 /// ```
 /// let callbacks = twinlock::Callbacks::new()
@@ -54,6 +55,7 @@ impl Callbacks {
     }
 
     /// Is given the number of bytes read so far, from any thread. An error stops the job.
+    /// A [`Writer`](crate::files::Writer) reads nothing, so it never calls this.
     #[must_use]
     pub fn on_progress(mut self, tell: impl Fn(u64) -> Result + Send + Sync + 'static) -> Self {
         self.progress = Some(Arc::new(tell));
@@ -79,7 +81,7 @@ impl Callbacks {
                 ErrorKind::PassphraseNeeded,
                 format_args!("{subject} needs a passphrase"),
             )
-            .with_hint("supply it with a passphrase callback")),
+            .with_hint("load or open it with callbacks that give the passphrase")),
         }
     }
 
@@ -87,6 +89,11 @@ impl Callbacks {
         if let Some(tell) = &self.warning {
             tell(&Printable(warning).to_string());
         }
+    }
+
+    /// What could undo a revocation is an error, unless somebody gets its warning.
+    pub(crate) fn hears_warnings(&self) -> bool {
+        self.warning.is_some()
     }
 
     pub(crate) fn progress(&self, bytes: u64) -> Result {

@@ -1,14 +1,17 @@
 //! The one error of every job.
 
 use std::fmt::{self, Display};
+use std::{io, iter::successors};
 
 use twinlock_keys::Printable;
+use twinlock_pki::Fault;
+use twinlock_tls::rustls;
 
 /// The result of every job.
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 
-/// Why a job failed. It displays as the cause, and with `{:#}` as the cause and the fix, on one
-/// line with control characters escaped.
+/// Why a job failed. It displays as the cause, which may end in the fix, and with `{:#}` as both,
+/// once each, on one line with control characters escaped.
 #[derive(Clone, Debug)]
 pub struct Error {
     kind: ErrorKind,
@@ -145,12 +148,20 @@ impl<T, E: Into<Error>> About<T> for Result<T, E> {
     }
 }
 
-/// An `Error` that a `Read` or `Write` adapter wrapped comes out as it went in.
-impl From<std::io::Error> for Error {
-    fn from(error: std::io::Error) -> Self {
-        error
-            .downcast()
-            .unwrap_or_else(|error| Self::new(ErrorKind::Io, error))
+/// An `Error` that a `Read` or `Write` adapter wrapped comes out as it went in, however many
+/// others have wrapped it since. So does the reason for which a TLS stream refused its peer.
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        let first: &dyn std::error::Error = &error;
+        let mut causes = successors(Some(first), |&it| match it.downcast_ref::<io::Error>() {
+            Some(wrapper) => Some(wrapper.get_ref()?),
+            None => it.source(),
+        });
+        let ours = causes.find_map(|it| match it.downcast_ref::<rustls::Error>() {
+            Some(refusal) => Some(refusal.clone().into()),
+            None => it.downcast_ref().cloned(),
+        });
+        ours.unwrap_or_else(|| Self::new(ErrorKind::Io, &error))
     }
 }
 
@@ -201,6 +212,8 @@ impl From<twinlock_tls::Error> for Error {
             Tls::WeakGroup { .. } | Tls::NoGroups | Tls::BadPattern(_) => ErrorKind::Usage,
             Tls::WeakIdentity { .. } => ErrorKind::TooWeak,
             _ if error.is_below_policy() => ErrorKind::TooWeak,
+            Tls::Chain(ref why) if matches!(*why.fault, Fault::Revoked(_)) => ErrorKind::Revoked,
+            Tls::Chain(ref why) if matches!(*why.fault, Fault::Expired) => ErrorKind::Expired,
             _ => ErrorKind::Invalid,
         };
         Self::beneath(kind, error)
@@ -208,8 +221,8 @@ impl From<twinlock_tls::Error> for Error {
 }
 
 /// Recovers the reason for a refusal from the error of a failed handshake.
-impl From<twinlock_tls::rustls::Error> for Error {
-    fn from(error: twinlock_tls::rustls::Error) -> Self {
+impl From<rustls::Error> for Error {
+    fn from(error: rustls::Error) -> Self {
         twinlock_tls::Error::from(error).into()
     }
 }

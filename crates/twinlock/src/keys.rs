@@ -101,9 +101,15 @@ fn open_bundle(
 pub fn file_content(key: &dyn SigningKey, passphrase: Option<Secret>) -> Result<Secret> {
     let mut pem = sign_key::private_to_pem(key)?;
     if let Some(passphrase) = passphrase {
-        pem = protected::lock(pem.as_bytes(), passphrase.expose(), &mut SystemRng)?;
+        pem = protected::lock(pem.as_bytes(), not_empty(&passphrase)?, &mut SystemRng)?;
     }
     Ok(Secret::from_slice(pem.as_bytes()))
+}
+
+/// A new passphrase. An empty one would only seem to protect.
+pub(crate) fn not_empty(passphrase: &Secret) -> Result<&[u8]> {
+    let bytes = Some(passphrase.expose()).filter(|bytes| !bytes.is_empty());
+    Ok(bytes.ok_or(twinlock_age::Error::EmptyPassphrase)?)
 }
 
 /// Says what `file` holds in place of a signing key.

@@ -214,3 +214,62 @@ fn an_open_ca_keeps_its_files_when_the_directory_changes() {
         (2, 1)
     );
 }
+
+#[test]
+fn a_list_replaces_only_a_list() {
+    let (folder, ca, _) = with_ca();
+    let at = |name| folder.path().join(name);
+    let identity = twinlock::files::Identity::generate().unwrap();
+    identity.save(at("identity")).unwrap();
+    fs::write(at("notes"), "mine").unwrap();
+    for name in ["identity", "notes", "db.crt"] {
+        let before = fs::read(at(name)).unwrap();
+        let error = ca.save_revocation_list(at(name), days(1)).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Exists, "{error}");
+        assert_eq!(fs::read(at(name)).unwrap(), before);
+    }
+    fs::write(at("ca.crl"), "").unwrap();
+    let number = || {
+        ca.save_revocation_list(at("ca.crl"), days(1))
+            .unwrap()
+            .number()
+    };
+    assert_eq!([number(), number()], [Some(1), Some(2)]);
+}
+
+#[test]
+fn a_lost_or_old_record_undoes_no_revocation_in_silence() {
+    let (folder, ca, db) = with_ca();
+    let at = |name| folder.path().join(name);
+    let backup = fs::read(at("ca.record")).unwrap();
+    ca.revoke(&db.certificate, RevocationReason::KeyCompromise)
+        .unwrap();
+    ca.save_revocation_list(at("ca.crl"), days(1)).unwrap();
+    let list = fs::read(at("ca.crl")).unwrap();
+    let open = || Authority::open(at("ca")).unwrap();
+
+    fs::remove_file(at("ca.record")).unwrap();
+    let renewal = open().renew(&db.certificate).save(at("new"));
+    refused(&folder, renewal, ErrorKind::NoRecord);
+
+    fs::write(at("ca.record"), backup).unwrap();
+    let shorter = open().save_revocation_list(at("ca.crl"), days(1));
+    refused(&folder, shorter, ErrorKind::BadRecord);
+    assert_eq!(fs::read(at("ca.crl")).unwrap(), list);
+}
+
+#[test]
+fn a_life_out_of_range_and_an_empty_passphrase_are_refused() {
+    let (folder, ca, _) = with_ca();
+    let at = |name| folder.path().join(name);
+    for life in [days(0), days(36_501)] {
+        let saved = ca.issue(["web"]).valid_for(life).save(at("new"));
+        refused(&folder, saved, ErrorKind::Usage);
+        let list = ca.save_revocation_list(at("new.crt"), life);
+        refused(&folder, list, ErrorKind::Usage);
+    }
+    let key = Key::default().protected(Vec::new().into());
+    let error = ca.issue(["web"]).key(key).save(at("new")).unwrap_err();
+    assert!(error.to_string().contains("is empty"), "{error}");
+    assert!(!at("new.key").exists());
+}

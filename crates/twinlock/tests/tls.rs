@@ -161,7 +161,7 @@ fn a_reload_takes_a_revocation_and_never_takes_it_back() {
     let second = files.reload(&first).unwrap();
     refused(
         handshake(&site.files_of("alice"), &second),
-        ErrorKind::Invalid,
+        ErrorKind::Revoked,
         "revoked",
     );
 
@@ -218,4 +218,31 @@ fn a_key_and_certificate_that_are_being_replaced_always_load_as_a_pair() {
         replaced.unwrap();
         loading.join().unwrap();
     });
+}
+
+/// As tar and rustls's streams do it.
+#[test]
+fn a_cause_comes_out_of_the_io_errors_around_it() {
+    #[derive(Debug)]
+    struct Context(std::io::Error);
+    impl std::fmt::Display for Context {
+        fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("failed to unpack")
+        }
+    }
+    impl std::error::Error for Context {
+        fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+            Some(&self.0)
+        }
+    }
+    let ours = std::io::Error::other(twinlock::Error::new(ErrorKind::Invalid, "cut short"));
+    let error = twinlock::Error::from(std::io::Error::other(Context(ours)));
+    assert_eq!(
+        (error.kind(), &*error.to_string()),
+        (ErrorKind::Invalid, "cut short")
+    );
+
+    let refusal = std::io::Error::other(rustls::Error::NoCertificatesPresented);
+    let error = twinlock::Error::from(refusal);
+    assert_eq!(error.kind(), ErrorKind::Invalid, "{error}");
 }

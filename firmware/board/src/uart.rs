@@ -62,6 +62,7 @@ impl ErrorType for Uart {
 
 impl Read for Uart {
     /// Fills all of `out`. That suits TLS, which asks only for bytes that it knows must come.
+    #[inline(never)]
     fn read(&mut self, out: &mut [u8]) -> Result<usize, ErrorKind> {
         let mut len = if self.ended { 0 } else { out.len() };
         if self.stutter {
@@ -73,11 +74,12 @@ impl Read for Uart {
         }
         for (done, byte) in out[..len].iter_mut().enumerate() {
             if let Err(error) = self.wait(RECEIVE, true) {
+                self.received += done;
                 return if done == 0 { Err(error) } else { Ok(done) };
             }
             *byte = UART_DATA.read() as u8;
-            self.received += 1;
         }
+        self.received += len;
         Ok(len)
     }
 }

@@ -56,19 +56,19 @@ impl Packing {
     /// Reads polynomial number `index` of `bytes`.
     #[inline(never)]
     pub fn unpack(self, bytes: &[u8], index: usize, w: &mut Poly) {
-        let words = bytes[index * self.len()..].as_chunks().0;
-        let (mut waiting, mut count, mut at) = (0, 0, 0);
+        let bytes = &bytes[index * self.len()..][..self.len()];
+        let (mask, mut bit) = (self.mask(), 0);
+        let Some(&last) = bytes.last_chunk() else {
+            return;
+        };
         for c in w {
-            let mut field = waiting;
-            if count < self.bits {
-                let word = u32::from_le_bytes(words[at]);
-                field |= word << count;
-                (waiting, count, at) = (word >> (self.bits - count), count + 32, at + 1);
-            } else {
-                waiting >>= self.bits;
-            }
-            count -= self.bits;
-            *c = self.sign * ((field & self.mask()) as i32 - self.origin);
+            // A field has at most 25 bits, so it lies in the word at its first byte, or in the last.
+            let word = match bytes.get(bit / 8..bit / 8 + 4) {
+                Some(&[a, b, c, d]) => u32::from_le_bytes([a, b, c, d]) >> (bit % 8),
+                _ => u32::from_le_bytes(last) >> (bit + 32 - 8 * bytes.len()),
+            };
+            *c = self.sign * ((word & mask) as i32 - self.origin);
+            bit += self.bits as usize;
         }
     }
 

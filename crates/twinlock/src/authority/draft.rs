@@ -6,7 +6,7 @@ use std::time::Duration;
 use twinlock_pki::Template;
 
 use super::{Authority, Certificate, Key, Name, Permit, Requested, Role, Time};
-use super::{after, days, lifetime};
+use super::{days, end_of, lifetime};
 use crate::Callbacks;
 use crate::error::{Error, ErrorKind, Result};
 
@@ -159,7 +159,7 @@ impl<'a> Draft<'a> {
         }
         template.role = self.role.unwrap_or(template.role);
         template.permits.clone_from(&self.permits);
-        template.not_after = after(now, self.valid_for.unwrap_or(life));
+        template.not_after = end_of(self.valid_for.unwrap_or(life), now)?;
         Ok(template)
     }
 

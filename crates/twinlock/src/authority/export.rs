@@ -66,7 +66,7 @@ impl Bundle {
     pub fn to_pkcs12(&self, passphrase: &Secret) -> Result<Vec<u8>> {
         let mut random = [[0; 16]; 3];
         SystemRng.fill(random.as_flattened_mut())?;
-        let text = str::from_utf8(passphrase.expose()).ok();
+        let text = str::from_utf8(crate::keys::not_empty(passphrase)?).ok();
         text.and_then(|text| self.encode(text, random))
             .ok_or_else(|| {
                 let cause = "PKCS#12 cannot take this passphrase or this file's name";

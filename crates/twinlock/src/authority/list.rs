@@ -8,7 +8,7 @@ use twinlock_fs::Options;
 use twinlock_pki::record::Ledger;
 use twinlock_pki::{Algorithms, file};
 
-use super::{Authority, Issued, Revocation, RevocationList, Time, after};
+use super::{Authority, Issued, Revocation, RevocationList, Time, end_of};
 use crate::error::{About, Error, ErrorKind, Result};
 use crate::read::LIST_FILE;
 use crate::write;
@@ -35,7 +35,7 @@ impl Entry {
 }
 
 impl Authority {
-    /// Writes a new revocation list, in place of any file at `path`, and returns it. In the file,
+    /// Writes a new revocation list, in place of any list at `path`, and returns it. In the file,
     /// one from each intermediate that this CA has replaced follows it.
     ///
     /// Verifiers refuse every certificate of this CA once their list has expired.
@@ -45,18 +45,17 @@ impl Authority {
         valid_for: Duration,
     ) -> Result<RevocationList> {
         let path = path.as_ref();
-        self.check_list_file(path)?;
-        let options = Options::new().replace(true);
+        let options = Options::new().replace(self.check_list_file(path)?);
         let output = write::create(path, options, &self.paths(), &self.callbacks)?;
         self.publish_revocation_list(valid_for, |pem| write::together([(output, pem.as_bytes())]))
     }
 
     /// Refuses to let a list replace a key or a record, and warns if the record is older than
-    /// the list that is there.
+    /// the list that is there. Says whether the name is free, an empty file's or a list's.
     #[doc(hidden)]
-    pub fn check_list_file(&self, path: &Path) -> Result {
+    pub fn check_list_file(&self, path: &Path) -> Result<bool> {
         if !path.is_file() {
-            return Ok(());
+            return Ok(true);
         }
         super::prefix::refuse_private_key(path)?;
         let old = LIST_FILE.read(path).unwrap_or_else(|_| Vec::new().into());
@@ -70,18 +69,22 @@ impl Authority {
             list.number() > Some(last)
                 && list.is_signed_by(self.certificate(), &Algorithms::standard())
         };
-        if file::revocation_lists(old.expose())
-            .iter()
-            .flatten()
-            .any(is_newer)
-        {
-            self.callbacks.warn(format_args!(
+        let lists = file::revocation_lists(old.expose()).unwrap_or_default();
+        if lists.iter().any(is_newer) {
+            let cause = format!(
                 "the list in {} is newer than the record, so the new one may lack revocations; \
                  repeat those made since the record was backed up",
                 path.display()
-            ));
+            );
+            if !self.callbacks.hears_warnings() {
+                return Err(Error::beneath(
+                    ErrorKind::BadRecord,
+                    cause + ", then remove that list",
+                ));
+            }
+            self.callbacks.warn(cause);
         }
-        Ok(())
+        Ok(!lists.is_empty() || path.metadata()?.len() == 0)
     }
 
     /// Makes the same lists, but their PEM text is handed to `publish`. The record stays locked until that
@@ -129,13 +132,14 @@ pub(crate) fn sign_lists(
             .about(signers[0].record_path.display()));
     }
     let now = Time::now();
+    let expiry = end_of(valid_for, now)?;
     let (number, entries) = ledger
         .next_list(now)
         .about(signers[0].record_path.display())?;
     // Verifiers refuse a list from the future, so it is backdated as a certificate is.
     let start = Time::from_unix(now.unix().saturating_sub(3600));
     let sign = |ca: &&Authority| {
-        let (issuer, expiry) = (ca.issuer()?, after(now, valid_for));
+        let issuer = ca.issuer()?;
         Ok(issuer.revocation_list(&entries, number, start, expiry, &mut SystemRng)?)
     };
     signers.iter().map(sign).collect()

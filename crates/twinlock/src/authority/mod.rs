@@ -83,7 +83,8 @@ pub fn read_certificate(path: impl AsRef<Path>) -> Result<Certificate> {
     Ok(KEY_FILE.parse(path, file::chain)?.remove(0))
 }
 
-/// An open CA. Its key and its record are read when they are first needed.
+/// An open CA. Its key and its record are read when they are first needed. It keeps the
+/// certificate that it was opened with, so open it again once that is renewed or replaced.
 pub struct Authority {
     certificate_path: PathBuf,
     key_path: PathBuf,
@@ -148,8 +149,8 @@ impl Authority {
         })
     }
 
-    /// Whether revoking and listing may start a record that is missing, as it is for a CA made
-    /// by another tool. Issuing always does, with a warning.
+    /// Whether a record that is missing may be started, as it must be for a CA made by another
+    /// tool. Issuing also starts one if the callbacks take the warning.
     #[must_use]
     pub fn may_start_record(mut self, may_start_record: bool) -> Self {
         self.may_start_record = may_start_record;
@@ -247,6 +248,16 @@ pub(crate) fn lifetime(certificate: &Certificate) -> Duration {
     let (start, end) = (certificate.not_before(), certificate.not_after());
     let span = end.unix().saturating_sub(start.unix());
     Duration::from_secs(if span > 3600 { span - 3600 } else { span })
+}
+
+/// When something that is valid for `life` ends.
+fn end_of(life: Duration, now: Time) -> Result<Time> {
+    let is_in_range = (Duration::from_secs(1)..=days(36_500)).contains(&life);
+    let error = Error::new(
+        ErrorKind::Usage,
+        format_args!("nothing is valid for {life:?}"),
+    );
+    (is_in_range.then(|| after(now, life))).ok_or(error.with_hint("give from 1s to 36500 days"))
 }
 
 pub(crate) fn after(time: Time, duration: Duration) -> Time {

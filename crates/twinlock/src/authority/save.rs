@@ -157,7 +157,8 @@ impl Authority {
         if !new.is_self_issued() {
             usable::check(new, &self.chain, now)?;
         }
-        self.with_record(true, |ledger| {
+        let may_start = self.may_start_record || self.callbacks.hears_warnings();
+        self.with_record(may_start, |ledger| {
             record::check_key(ledger, new.public_key())?;
             old.map_or(Ok(()), |old| record::check_not_revoked(ledger, old))?;
             ledger.add(new).about(self.record_path.display())

@@ -95,17 +95,27 @@ fn add_entry_times(rho: &[u8], place: [u8; 2], factor: &Poly, sum: &mut Poly) {
         // Three words hold four candidates.
         for words in block.as_chunks::<4>().0.as_chunks::<3>().0 {
             let word = |i: usize| u32::from_le_bytes(words[i]);
-            let mut take = |bits: u32| {
-                let candidate = (bits & 0x7f_ffff) as i32;
+            let field = |bits: u32| (bits & 0x7f_ffff) as i32;
+            let (a, b) = (field(word(0)), field(word(0) >> 24 | word(1) << 8));
+            let (c, d) = (field(word(1) >> 16 | word(2) << 16), field(word(2) >> 8));
+            // All but one four in 250 are taken whole, which spares the checks of each.
+            if filled <= N - 4 && a < Q && b < Q && c < Q && d < Q {
+                sum[filled] += ring::multiply(a, factor[filled]);
+                sum[filled + 1] += ring::multiply(b, factor[filled + 1]);
+                sum[filled + 2] += ring::multiply(c, factor[filled + 2]);
+                sum[filled + 3] += ring::multiply(d, factor[filled + 3]);
+                filled += 4;
+                continue;
+            }
+            for candidate in [a, b, c, d] {
                 if candidate < Q && filled < N {
                     sum[filled] += ring::multiply(candidate, factor[filled]);
                     filled += 1;
                 }
-            };
-            take(word(0));
-            take(word(0) >> 24 | word(1) << 8);
-            take(word(1) >> 16 | word(2) << 16);
-            take(word(2) >> 8);
+            }
+            if filled == N {
+                return;
+            }
         }
     }
 }

@@ -143,7 +143,7 @@ impl Crl {
         let output = self.destination.open(Content::Text, None, &keep)?;
         self.destination
             .path()
-            .map_or(Ok(()), |path| ca.check_list_file(path))?;
+            .map_or(Ok(true), |path| ca.check_list_file(path))?;
         let name = output.to_string();
         let life = self.life.given().unwrap_or_default();
         let list = ca.publish_revocation_list(life, |pem| Ok(output.put(pem.as_bytes())?))?;
