@@ -20,11 +20,11 @@ struct Limit(usize, &'static str);
 const MESSAGES: Limit = Limit(16, "more than 16 handshake messages in one record");
 const EXTENSIONS: Limit = Limit(32, "more than 32 extensions in one message");
 const EXTENSION_LEN: Limit = Limit(1024, "an extension of more than 1 KiB");
-const AUTHORITIES: Limit = Limit(256, "the names of more than 256 CAs");
+const AUTHORITIES: Limit = Limit(1024, "the names of more than 1,024 CAs");
 const CERTIFICATES: Limit = Limit(10, "more than 10 certificates");
 const SIGNATURE_LEN: Limit = Limit(8192, "a signature of more than 8 KiB");
-const CHAIN_ELEMENTS: Limit = Limit(640, "a chain of more than 640 DER elements");
-const CHAIN_TEXT: Limit = Limit(6144, "a chain with more than 6 KiB of names and extensions");
+const CHAIN_ELEMENTS: Limit = Limit(1024, "a chain of more than 1,024 DER elements");
+const CHAIN_TEXT: Limit = Limit(16_384, "a chain with over 16 KiB of names and extensions");
 
 impl Limit {
     fn check(&self, amount: usize) -> Result<(), Error> {

@@ -11,7 +11,7 @@ use crate::{Device, Image, Images, MESSAGE, Run, Scene, Twinlock, answer};
 /// The RAM that the `hybrid` connection may take, and so may refusing what is over a limit.
 pub const RAM_BUDGET: u64 = 90_000;
 /// The RAM that the tests allow a server which goes as far as every limit.
-pub const WORST_RAM: u64 = 200_000;
+pub const WORST_RAM: u64 = 240_000;
 
 /// The most that the `hybrid` row may show.
 const BUDGET: [(&str, u64); 3] = [

@@ -57,7 +57,7 @@ pub(super) fn configuration(outline: &twinlock_vpn::config::Outline) -> Facts {
     let peer = |peer: &PeerOutline| {
         key(Facts::new().with("line", peer.line), &peer.key).with("preshared_key", peer.preshared)
     };
-    let facts = Facts::new()
+    let mut facts = Facts::new()
         .with("type", "VPN configuration")
         .with("level", Level::name_of(weakest))
         .with_list(
@@ -68,6 +68,9 @@ pub(super) fn configuration(outline: &twinlock_vpn::config::Outline) -> Facts {
                 .map(|source| key(Facts::new(), source)),
         )
         .with_list("peers", peers.map(peer));
+    if !outline.includes.is_empty() {
+        facts = facts.with("includes_not_read", outline.includes.clone());
+    }
     match outline.previous_private_keys.is_empty() {
         true => facts,
         false => facts.with_list(

@@ -1,6 +1,7 @@
 //! The life of an interface: up, serving requests, down.
 
 use std::io;
+use std::io::ErrorKind;
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram};
@@ -16,6 +17,7 @@ use super::host::{raise_kill_switch, table_number};
 use super::interface::{Ending, Interface};
 use super::log::Log;
 use super::record::Record;
+use super::retired;
 use super::server::{Server, Wake};
 use super::view::View;
 use super::wire::Answer;
@@ -23,8 +25,15 @@ use super::{Options, Status, accounts};
 use crate::Error;
 
 /// Reads a configuration and checks all that can be checked without privilege: what it says, its
-/// name, and that its user, group and routing table exist.
+/// name, that its user, group and routing table exist, and its retired keys if they can be read.
 pub fn check(options: &Options) -> Result<Config, Error> {
+    let config = load(options)?;
+    let is_damage = |error: &Error| matches!(error, Error::System { cause, .. } if cause.kind() == ErrorKind::InvalidData);
+    let stored = retired::load(options, &options.file.interface()?, &config);
+    stored.err().filter(is_damage).map_or(Ok(config), Err)
+}
+
+fn load(options: &Options) -> Result<Config, Error> {
     let config = options.file.load(&options.suites)?;
     options.file.interface()?;
     let settings = &config.interface;
@@ -85,7 +94,7 @@ fn still_blocks(name: &str) -> String {
 }
 
 fn start_and_serve(options: &Options, ready: impl FnOnce(&Status)) -> Result<(), Error> {
-    let config = check(options)?;
+    let config = load(options)?;
     let name = options.file.interface()?;
     let (prefix, sink) = (name.clone(), options.log.clone());
     let log: Log = Arc::new(move |line| sink(&format!("{prefix}: {}", Printable(line))));

@@ -1,12 +1,12 @@
 //! The old keys that are refused, kept on disk so that no restart admits them again.
 //!
-//! `NAME.retired` has one JSON object on each line. A start or a reload replaces the file whole,
-//! less what the configuration has made needless. In between, a thread of the privileged half
-//! appends what the plane reports, so packets never wait for the disk.
+//! `NAME.retired` has one JSON object on each line, and then a line that marks its end. It is only
+//! ever replaced whole, so one that is cut short has been damaged. A thread of the privileged half
+//! writes what the plane reports, so packets never wait for the disk.
 
 use std::collections::{BTreeSet, HashSet};
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::fs;
+use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
@@ -16,7 +16,8 @@ use std::time::Duration;
 
 use rustix::process::geteuid;
 use serde::{Deserialize, Serialize};
-use twinlock_keys::Printable;
+use twinlock_keys::text::Line;
+use twinlock_keys::{Printable, Text};
 use twinlock_vpn::Retirement;
 use twinlock_vpn::config::Config;
 
@@ -31,7 +32,8 @@ const MAX_FILE: u64 = 256 << 20;
 /// How soon a write that failed is tried again.
 const RETRY: Duration = Duration::from_secs(2);
 /// The most entries that wait for one write.
-const BATCH: usize = 4096;
+const BATCH: usize = 1 << 16;
+const END: &str = "end";
 
 /// A [`Retirement`], by the fingerprints that `show` prints.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -81,15 +83,7 @@ impl Retired {
         config: &Config,
         log: Log,
     ) -> Result<Self, Error> {
-        let path = directory(options).join(format!("{name}.retired"));
-        let entries = match Retirement::possible(config).is_empty() {
-            true => BTreeSet::new(),
-            false => read(&path).map_err(|cause| Error::System {
-                action: format!("read the retired keys in {}", path.display()),
-                cause,
-                fix: Some("mend the file; or remove the old keys from the configuration; or delete the file, which admits them again"),
-            })?,
-        };
+        let (path, entries) = (path(options, name), load(options, name, config)?);
         let (warning, (reports, reported)) = (Warning::default(), channel());
         let store = Arc::new(Mutex::new(Store {
             path,
@@ -131,14 +125,33 @@ impl Drop for Retired {
     }
 }
 
+/// What is stored, unless `config` has no old key that it could be about.
+pub(super) fn load(
+    options: &Options,
+    name: &str,
+    config: &Config,
+) -> Result<BTreeSet<Entry>, Error> {
+    if Retirement::possible(config).is_empty() {
+        return Ok(BTreeSet::new());
+    }
+    let path = path(options, name);
+    read(&path).map_err(|cause| Error::System {
+        action: format!("read the retired keys in {}", path.display()),
+        cause,
+        fix: Some("mend the file; or remove the old keys from the configuration; or delete the file, which admits them again"),
+    })
+}
+
 /// A daemon with a folder of its own for sockets is not the machine's, and that folder may not
 /// outlast a reboot; its configuration's does.
-fn directory(options: &Options) -> PathBuf {
-    match std::env::var_os(DIRECTORY_VARIABLE).filter(|path| !path.is_empty()) {
-        Some(chosen) => chosen.into(),
-        None if options.control.is_the_machines() => DIRECTORY.into(),
-        None => options.file.path().with_file_name(""),
-    }
+fn path(options: &Options, name: &str) -> PathBuf {
+    let directory: PathBuf =
+        match std::env::var_os(DIRECTORY_VARIABLE).filter(|path| !path.is_empty()) {
+            Some(chosen) => chosen.into(),
+            None if options.control.is_the_machines() => DIRECTORY.into(),
+            None => options.file.path().with_file_name(""),
+        };
+    directory.join(format!("{name}.retired"))
 }
 
 fn keep(store: &Mutex<Store>, reported: &Receiver<Option<Entry>>) {
@@ -158,20 +171,12 @@ fn keep(store: &Mutex<Store>, reported: &Receiver<Option<Entry>>) {
 
 impl Store {
     fn add(&mut self, reported: impl Iterator<Item = Entry>) {
-        let is_new =
-            |entry: &Entry| self.possible.contains(entry) && self.entries.insert(entry.clone());
-        let new = Vec::from_iter(reported.filter(is_new));
-        let is_behind = lock(&self.warning).is_some();
-        if is_behind || !new.is_empty() && self.append(&new).is_err() {
+        let before = self.entries.len();
+        let possible = reported.filter(|entry| self.possible.contains(entry));
+        self.entries.extend(possible);
+        if self.entries.len() > before || lock(&self.warning).is_some() {
             self.rewrite();
         }
-    }
-
-    /// From the write on, the lines outlast this process; from the flush on, the machine.
-    fn append(&self, entries: &[Entry]) -> io::Result<()> {
-        let mut file = File::options().append(true).open(&self.path)?;
-        file.write_all(&lines(entries)?)?;
-        file.sync_data()
     }
 
     fn rewrite(&self) {
@@ -222,14 +227,20 @@ fn read(path: &Path) -> io::Result<BTreeSet<Entry>> {
     if fs::metadata(path)?.len() > MAX_FILE {
         return Err(ErrorKind::FileTooLarge.into());
     }
-    Ok(parse(&fs::read_to_string(path)?)?)
+    parse(&fs::read(path)?)
 }
 
-/// A power cut during an append may leave part of a line, or zeros in its place.
-fn parse(text: &str) -> serde_json::Result<BTreeSet<Entry>> {
-    let entries = serde_json::Deserializer::from_str(text.trim_end_matches('\0')).into_iter();
-    let is_whole = |entry: &serde_json::Result<_>| !entry.as_ref().is_err_and(|e| e.is_eof());
-    entries.take_while(is_whole).collect()
+fn parse(file: &[u8]) -> io::Result<BTreeSet<Entry>> {
+    let damaged = |why: &dyn ToString| io::Error::new(ErrorKind::InvalidData, why.to_string());
+    let text = Text::decode(file).map_err(|_| damaged(&"it is not text"))?;
+    let lines = Vec::from_iter(text.lines());
+    let (_, entries) = (lines.split_last().filter(|(last, _)| last.text == END))
+        .ok_or_else(|| damaged(&format!("it is cut short: its last line is not `{END}`")))?;
+    let entry = |line: &Line| {
+        serde_json::from_str(line.text)
+            .map_err(|_| damaged(&format!("line {} is damaged", line.number)))
+    };
+    entries.iter().map(entry).collect()
 }
 
 fn lines<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> io::Result<Vec<u8>> {
@@ -238,6 +249,7 @@ fn lines<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> io::Result<Vec<u8>
         serde_json::to_writer(&mut lines, entry)?;
         lines.push(b'\n');
     }
+    lines.extend(format!("{END}\n").bytes());
     Ok(lines)
 }
 
@@ -250,26 +262,30 @@ mod tests {
 
     #[test]
     fn the_first_form_of_the_file_is_read_whole() {
-        let sample = format!("{FIRST}\n{SECOND}\n");
+        let sample = format!("{FIRST}\n{SECOND}\nend\n");
         for saved in [
             &sample,
             sample.trim_end(),
-            &sample.replace('\n', "\r\n\r\n"),
+            &format!("\u{feff}{}", sample.replace('\n', "\r\n\r\n")),
         ] {
-            assert_eq!(lines(&parse(saved).unwrap()).unwrap(), sample.as_bytes());
+            assert_eq!(
+                lines(&parse(saved.as_bytes()).unwrap()).unwrap(),
+                sample.as_bytes()
+            );
         }
     }
 
     #[test]
-    fn an_append_that_was_cut_short_loses_only_itself_and_other_damage_is_refused() {
-        for len in 0..SECOND.len() {
-            let part = &SECOND[..len];
+    fn a_file_that_is_cut_short_anywhere_or_zeroed_is_refused() {
+        let sample = format!("{FIRST}\n{SECOND}\nend");
+        for len in 0..sample.len() {
             for zeros in ["", "\0\0\0"] {
-                let read = parse(&format!("{FIRST}\n{part}{zeros}"));
-                assert_eq!(read.unwrap().len(), 1);
+                assert!(parse(format!("{}{zeros}", &sample[..len]).as_bytes()).is_err());
             }
-            assert!(len == 0 || parse(&format!("{part}\n{FIRST}\n")).is_err());
         }
-        assert!(parse(&format!("\0\0\n{FIRST}\n")).is_err());
+        for len in 1..SECOND.len() {
+            assert!(parse(format!("{}\n{FIRST}\nend", &SECOND[..len]).as_bytes()).is_err());
+        }
+        assert!(parse(b"end\n").unwrap().is_empty());
     }
 }

@@ -97,8 +97,9 @@ impl State {
             }
         }
         let peer = self.peers.get_mut(&id)?;
-        // A peer that is in use moves to the new keys now, and not at its next rekeying.
-        if had_session && pairings.iter().any(|p| !before.contains(&p.id)) {
+        // A peer that is in use moves to the keys that it now has at once, and not when a timer runs out.
+        let has_new_keys = pairings.iter().any(|p| !before.contains(&p.id));
+        if had_session && (has_new_keys || peer.current.is_none()) {
             peer.want_session(now);
             peer.timers.next_attempt = now;
         }

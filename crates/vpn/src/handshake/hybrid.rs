@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use twinlock_crypto::curve::{AgreementKey, Curve, X25519};
-use twinlock_crypto::kem::{DecapsulationKey, Kem, MLKEM768, SingleUseKem};
+use twinlock_crypto::kem::{MLKEM768, SingleUseKem, SingleUseKey};
 
 use super::{
     Entropy, Flight, Initiator, Layout, Pair, Protocol, Responder, SessionKeys, Timestamp,
@@ -71,7 +71,7 @@ impl Protocol for Hybrid {
         let mut i2 = header(&[kind::I2, index]);
         t.hash(&i2);
         let k = t.mix(&[]);
-        let sk_e = MLKEM768.generate(&mut rng).ok()?;
+        let sk_e = MLKEM768.generate_single_use(&mut rng).ok()?;
         t.seal(k, sk_e.public_bytes(), &mut i2);
         let [.., mac1, _] = fields(&i1, I1)?;
         i2.extend(mac1);
@@ -81,7 +81,7 @@ impl Protocol for Hybrid {
             t,
             k_m,
             e,
-            sk_e,
+            sk_e: Some(sk_e),
             halves: Default::default(),
         };
         Some((Box::new(waiting), vec![i1, i2]))
@@ -167,7 +167,8 @@ struct Waiting {
     t: Transcript,
     k_m: Key,
     e: Box<dyn AgreementKey>,
-    sk_e: Box<dyn DecapsulationKey>,
+    /// The first whole response uses it up.
+    sk_e: Option<Box<dyn SingleUseKey>>,
     /// The latest valid R1 and R2, or nothing.
     halves: [Vec<u8>; 2],
 }
@@ -189,7 +190,7 @@ impl Initiator for Waiting {
         }
         let keys = [&*self.e, pair.local.x25519()?];
         let [ee, se] = X25519.agree_twice(keys, [e_r; 2]).ok()?;
-        let ss_e = self.sk_e.decapsulate(ct_e).ok()?;
+        let ss_e = self.sk_e.take()?.decapsulate(ct_e).ok()?;
         let k = t.mix(&[ee.expose(), se.expose(), ss_e.expose()]);
         let ss_c = pair.local.decapsulate(&t.open(k, sealed_ct_c)?)?;
         t.mix(&[ss_c.expose()]);

@@ -268,14 +268,56 @@ fn exchanging_the_old_key_and_the_new_rolls_a_rotation_back() {
             step.apply(&mut network, suite);
             network.run(secs(1));
         }
-        network.reconfigure(1, |Config { interface, .. }| {
-            let previous = &mut interface.previous_private_keys;
-            std::mem::swap(&mut interface.private_keys, previous);
-        });
+        exchange_keys(&mut network, 1);
         assert!(network.delivers(0, 1, secs(1)));
         network.restart(1);
         assert!(admits(&mut network, &before), "{suite}");
     }
+}
+
+#[test]
+fn taking_a_peers_next_key_away_after_it_has_gone_back_costs_one_round_trip() {
+    for suite in ALL {
+        let mut network = Network::connected(suite);
+        for step in [Take(1), Learn(1)] {
+            step.apply(&mut network, suite);
+            network.run(secs(1));
+        }
+        exchange_keys(&mut network, 1);
+        network.run(secs(1));
+        network.reconfigure(0, |c| c.peers[0].next_public_key = None);
+        network.run(ms(100));
+        assert!(network.delivers(1, 0, ms(100)), "{suite}");
+    }
+}
+
+#[test]
+fn ends_that_have_retired_different_keys_are_mended_by_the_keys_owner_alone() {
+    let mut network = Network::connected(&HYBRID_768);
+    for step in [Take(1), Learn(1)] {
+        step.apply(&mut network, &HYBRID_768);
+        network.run(secs(1));
+    }
+    // As if the two handshakes had crossed: node 0 is left with the new key, and node 1 with the old.
+    let moved = std::mem::take(&mut network.nodes[0].retired);
+    exchange_keys(&mut network, 1);
+    let next = network.nodes[0].config.peers[0].next_public_key.take();
+    network.restart(0);
+    assert!(network.delivers(0, 1, secs(1)));
+    network.nodes[0].config.peers[0].next_public_key = next;
+    network.nodes[0].retired = moved;
+    network.restart(0);
+    assert!(!network.delivers(0, 1, secs(20)));
+
+    exchange_keys(&mut network, 1);
+    assert!(network.delivers(0, 1, secs(20)));
+}
+
+fn exchange_keys(network: &mut Network, node: usize) {
+    network.reconfigure(node, |Config { interface, .. }| {
+        let previous = &mut interface.previous_private_keys;
+        std::mem::swap(&mut interface.private_keys, previous);
+    });
 }
 
 #[test]

@@ -32,7 +32,7 @@ pub fn throughput() -> Result<Vec<Row>> {
         interleave(7, [&mut || ours.speed(), &mut || theirs.speed(), &mut bare])?;
     Ok(vec![
         Row::new("TCP", PEER, Unit::BytesPerSecond, &our_speed, &their_speed)
-            .target(crate::machine::target(2.2, 1.5))
+            .target(2.2)
             .limit(&limit),
         Row::new(
             "peak memory",

@@ -2,12 +2,10 @@
 
 use anyhow::Result;
 use twinlock_firmware::table::{RAM_BUDGET, WORST_RAM};
-use twinlock_firmware::{SERVER_NAME, Scene};
+use twinlock_firmware::{Device, SERVER_NAME, Scene};
 
 use crate::mock::{self, FULL_RECORD, Script, extension, message, prefixed};
-use crate::{
-    assert_contains, certified_client, client, lengthen_chain, records, scene, server_certificate,
-};
+use crate::{assert_contains, client, lengthen_chain, records, scene, server_certificate};
 
 // Messages and extensions, from RFC 8446 §4.
 const CLIENT_HELLO: u8 = 1;
@@ -61,11 +59,10 @@ fn other_lists_of_tiny_entries() -> Result<()> {
         (message(NEW_SESSION_TICKET, &ticket), "32 extensions"),
         (request(0, &many), "32 extensions"),
         (request(1, &many), "32 extensions"),
-        (request(ROOM / 3, &[]), "256 CAs"),
+        (request(ROOM / 3, &[]), "1,024 CAs"),
         (encrypted_extensions(&ech), "extension of more than 1 KiB"),
         (no_extensions().repeat(2000), "16 handshake messages"),
         (message(CLIENT_HELLO, &[0; ROOM]), "has no place"),
-        (chain(&[vec![0]], &[0; 9000]), "OCSP response"),
         (signature(8193), "signature of more than 8 KiB"),
     ] {
         let script = Script::Encrypted(vec![message], FULL_RECORD);
@@ -96,14 +93,14 @@ fn lists_that_come_before_there_are_keys() -> Result<()> {
 #[test]
 fn a_certificate_of_tiny_parts() -> Result<()> {
     let scene = scene()?;
-    let words = b"a ".repeat(ROOM / 2 - 4000);
+    let words = b"a ".repeat(8250);
     for (leaf, what) in [
-        (certificate(&[], 8000, KEY_LEN), "640 DER elements"),
+        (certificate(&[], 8000, KEY_LEN), "1,024 DER elements"),
         (
             certificate(&vec![&[][..]; 1400], 0, KEY_LEN),
-            "640 DER elements",
+            "1,024 DER elements",
         ),
-        (certificate(&[&words], 0, KEY_LEN), "6 KiB of names"),
+        (certificate(&[&words], 0, KEY_LEN), "16 KiB of names"),
     ] {
         let flight = [
             no_extensions(),
@@ -117,48 +114,48 @@ fn a_certificate_of_tiny_parts() -> Result<()> {
 }
 
 /// Each flight is just within the limits, so all of it is parsed, and a signature is checked.
+/// The device's own chain and key are on the heap too.
 #[test]
 fn the_most_that_the_limits_let_through() -> Result<()> {
     let scene = scene()?;
-    let (genuine, words) = (server_certificate(&scene)?, b"a ".repeat(2850));
-    let small = certificate(&[], 20, 1500);
+    let (genuine, words) = (server_certificate(&scene)?, b"a ".repeat(8000));
+    lengthen_chain(&scene, 1)?;
+    scene.cert(&[
+        "issue",
+        "sensor-7",
+        "--client",
+        "--ca",
+        "intermediate-0",
+        "-o",
+        "device",
+    ])?;
+    let long = &words[..14_000];
     for (certificates, status) in [
-        (vec![certificate(&[&words], 0, 13_000)], &[][..]),
-        (vec![certificate(&[], 590, 17_500)], &[]),
-        (vec![certificate(&vec![&[][..]; 150], 0, 17_000)], &[]),
-        (vec![genuine.clone(), certificate(&[], 500, 10_000)], &[]),
-        (vec![genuine.clone(), small], &[0; 8000]),
+        (vec![certificate(&[&words], 0, KEY_LEN)], &[][..]),
+        (vec![certificate(&[long], 970, KEY_LEN)], &[]),
+        (vec![certificate(&[], 970, 16_700)], &[]),
+        (vec![certificate(&vec![&[][..]; 245], 0, 16_000)], &[]),
+        (vec![genuine.clone(), certificate(&[], 880, 9000)], &[]),
+        (vec![genuine.clone()], &[0; 16_000]),
     ] {
-        for record_len in [FULL_RECORD, 1500] {
+        // The buffer grows with each record, and leaves gaps in the heap.
+        for record_len in [FULL_RECORD, 4000] {
             let flight = vec![
                 no_extensions(),
-                request(256, &unknown_extensions(30)),
+                request(1024, &unknown_extensions(30)),
                 chain(&certificates, status),
                 signature(8192),
             ];
-            let cause = refusal(&scene, Script::Encrypted(flight, record_len), WORST_RAM)?.0;
-            assert_contains(&cause, "Tls(InvalidCertificate(");
+            let device = client(&scene)
+                .set("cert", "device.crt")
+                .set("key", "device.key");
+            let script = Script::Encrypted(flight, record_len);
+            assert_contains(
+                &refusal(device, script, WORST_RAM)?.0,
+                "Tls(InvalidCertificate(",
+            );
         }
     }
-    Ok(())
-}
-
-/// The device's own chain and key are on the heap too.
-#[test]
-fn the_same_with_a_client_certificate() -> Result<()> {
-    let scene = scene()?;
-    lengthen_chain(&scene, 1)?;
-    let leaf = certificate(&[&b"a ".repeat(2850)], 0, 13_000);
-    let flight = vec![
-        no_extensions(),
-        request(256, &[]),
-        chain(&[leaf], &[]),
-        signature(8192),
-    ];
-    let server = mock::serve(Script::Encrypted(flight, FULL_RECORD))?;
-    let run = certified_client(&scene, "intermediate-0")?.connect(server)?;
-    assert_contains(run.value("cause")?, "Tls(InvalidCertificate(");
-    println!("{} bytes of RAM", run.ram_bytes()?);
     Ok(())
 }
 
@@ -168,7 +165,7 @@ fn the_most_that_one_extension_may_hold() -> Result<()> {
     let ech = prefixed(2, &[0, 1, 0, 0].repeat(255));
     let message = encrypted_extensions(&extension(ENCRYPTED_CLIENT_HELLO, &ech));
     let script = Script::Encrypted(vec![message], FULL_RECORD);
-    let cause = refusal(&scene()?, script, RAM_BUDGET)?.0;
+    let cause = refusal(client(&scene()?), script, RAM_BUDGET)?.0;
     assert_contains(&cause, "UnsolicitedEncryptedExtension");
     Ok(())
 }
@@ -176,7 +173,7 @@ fn the_most_that_one_extension_may_hold() -> Result<()> {
 /// The device names the limit, and tells a server with which it has keys.
 fn assert_excessive(scene: &Scene, script: Script, what: &str, most_ram: u64) -> Result<()> {
     let has_keys = matches!(script, Script::Encrypted(..));
-    let (cause, sent) = refusal(scene, script, most_ram)?;
+    let (cause, sent) = refusal(client(scene), script, most_ram)?;
     assert!(cause.starts_with("Excessive"), "{what}: {cause}");
     assert_contains(&cause, what);
     // An alert is two bytes, a type and a tag.
@@ -186,8 +183,8 @@ fn assert_excessive(scene: &Scene, script: Script, what: &str, most_ram: u64) ->
 }
 
 /// The device's error, and what it sent. A panic reports no error.
-fn refusal(scene: &Scene, script: Script, most_ram: u64) -> Result<(String, Vec<u8>)> {
-    let run = client(scene).connect(mock::serve(script)?)?;
+fn refusal(device: Device, script: Script, most_ram: u64) -> Result<(String, Vec<u8>)> {
+    let run = device.connect(mock::serve(script)?)?;
     let (cause, ram) = (run.value("cause")?.to_owned(), run.ram_bytes()?);
     println!("{ram} bytes of RAM: {cause}");
     assert!(!run.success && ram <= most_ram, "{}", run.console);

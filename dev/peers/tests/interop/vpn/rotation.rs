@@ -201,7 +201,7 @@ fn rotations() -> [[String; 4]; 3] {
 
 fn stored(host: &Host) -> usize {
     let text = std::fs::read_to_string(host.path("tl0.retired"));
-    text.unwrap_or_default().lines().count()
+    text.unwrap_or_default().matches('{').count()
 }
 
 #[track_caller]
@@ -269,15 +269,17 @@ fn a_store_that_cannot_be_written_is_reported_and_one_that_cannot_be_read_stops_
     assert_eq!(
         hub.sh(&format!("cat {store}")).unwrap(),
         format!(
-            "{}\n",
+            "{}\nend\n",
             json!({"key": old.to_string(), "peer": old.to_string()})
         )
     );
     daemon.signal(Signal::TERM).unwrap();
     daemon.wait().unwrap();
 
-    for damage in ["echo damaged >", "ln -sf /dev/null"] {
+    for damage in ["truncate -s 50", ": >", "ln -sf /dev/null"] {
         hub.sh(&format!("{damage} {store}")).unwrap();
+        let check = hub.sh(&format!("sh {program:?} vpn check ./tl0.conf"));
+        assert_eq!(check.is_ok(), damage.starts_with("ln"), "{check:?}");
         let refusal = start(&rotating).err().unwrap().to_string();
         assert!(refusal.contains(&format!("cannot read the retired keys in {store}")));
     }

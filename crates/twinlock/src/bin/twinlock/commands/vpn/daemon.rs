@@ -69,6 +69,7 @@ impl Check {
 impl Target {
     pub fn down(self) -> Result {
         let status = Control::default().down(&self.name()?)?;
+        status.warnings.iter().for_each(warn);
         note!("{} is down", status.name);
         Ok(())
     }

@@ -52,6 +52,11 @@ const INTERFACE: &[Metric<Status>] = &[
         |s| s.kill_switch.into(),
     ),
     (
+        "warnings",
+        "Faults that `vpn show` names, such as retired keys that cannot be stored.",
+        |s| s.warnings.len() as u64,
+    ),
+    (
         "unknown_keys_total",
         "Initiations from a key that is no peer's.",
         |s| s.unknown_keys.count,
