@@ -18,6 +18,7 @@ if [[ ! -x $TWINLOCK_RELEASED ]]; then
 fi
 
 if [[ $(cargo semver-checks --version 2>&1) != "cargo-semver-checks 0.51.0" ]]; then
+    # Its own profile optimises every dependency, which takes far longer than it saves here.
     cargo install cargo-semver-checks --version 0.51.0 --locked --quiet --root "$TOOLS" \
-        --debug --config profile.dev.debug=false
+        --debug --config profile.dev.debug=false --config 'profile.dev.package."*".opt-level=0'
 fi
