@@ -2,7 +2,7 @@
 
 use twinlock_kernels::chacha20poly1305::{Key, Text};
 use twinlock_kernels::x25519;
-use twinlock_testkit::memcheck::{assert_secret, mark_secret, secret};
+use twinlock_testkit::memcheck::{assert_secret, mark_secret, published, secret};
 
 pub fn chacha20_poly1305() {
     let (key, nonce, aad) = (Key::plain_twin(&secret()), [0; 12], secret::<300>());
@@ -14,15 +14,13 @@ pub fn chacha20_poly1305() {
         let tag = key.seal(&nonce, &aad, text).unwrap();
         assert_secret(&sealed);
         assert_secret(&tag);
-        assert!(
-            key.open(&nonce, &aad, Text::in_place(&mut sealed), &tag)
-                .is_some()
-        );
+        let opens = |aad, text: &mut [u8]| {
+            let opened = key.open(&nonce, aad, Text::in_place(text), &tag);
+            published(&[opened.is_some().into()]) == [1]
+        };
+        assert!(opens(&aad[..], &mut sealed));
         assert_secret(&sealed);
-        assert!(
-            key.open(&nonce, b"", Text::in_place(&mut sealed), &tag)
-                .is_none()
-        );
+        assert!(!opens(&[], &mut sealed));
     }
 }
 

@@ -28,6 +28,8 @@ pub struct Ring {
 
 impl Ring {
     /// The transform has 7 or 8 `layers`, and `root` has order 2^(layers + 1).
+    /// It divides, so it is for constants. Inlining keeps it out of the machine code.
+    #[inline(always)]
     pub const fn new(q: i32, root: i64, layers: u32) -> Self {
         let one = (1 << 32) % q as i64;
         let (mut zetas, mut power, mut i) = ([0; N], one, 0_usize);

@@ -105,12 +105,12 @@ impl Sponge {
             let (row, room) = (&self.state[at / 40], out.len().min(self.rate - at));
             let lane = |x: usize| join([row[0][x], row[1][x]]);
             // A row, a lane, or a byte.
-            let len = if at % 40 == 0 && room >= 40 {
+            let len = if at.is_multiple_of(40) && room >= 40 {
                 for (x, out) in out[..40].as_chunks_mut().0.iter_mut().enumerate() {
                     *out = lane(x).to_le_bytes();
                 }
                 40
-            } else if at % 8 == 0 && room >= 8 {
+            } else if at.is_multiple_of(8) && room >= 8 {
                 out[..8].copy_from_slice(&lane(at / 8 % 5).to_le_bytes());
                 8
             } else {

@@ -71,7 +71,7 @@ impl Sign {
             path.as_ref().display().to_string(),
             read::open(path.as_ref())?,
         );
-        let stamp = Stamp::of(&file);
+        let stamp = Stamp::of(&file, Some(path.as_ref()));
         let signature = self.named_stream(&name, &file)?;
         stamp.confirm(&file, &name).map(|()| signature)
     }

@@ -62,7 +62,7 @@ impl Verify {
             path.as_ref().display().to_string(),
             read::open(path.as_ref())?,
         );
-        let stamp = Stamp::of(&file);
+        let stamp = Stamp::of(&file, Some(path.as_ref()));
         let verdict = self.named_stream(&name, &file, signature);
         stamp.confirm(&file, &name).and(verdict)
     }

@@ -112,6 +112,17 @@ fn a_file_that_shrinks_while_it_is_read_is_not_signed_or_verified() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn a_key_that_drains_standard_input_leaves_nothing_to_sign() {
+    let here = signed("ed25519");
+    for name in ["/dev/stdin", "/dev/fd/0"] {
+        let sign = |data| here.pipe(&format!("sign -k {name} {data}"), &here.read("key"));
+        sign("-").ends(2, "standard input cannot be read for two things");
+        sign("data").ok();
+    }
+}
+
 #[test]
 fn a_composite_signature_with_a_bad_half_fails() {
     let here = signed("mldsa65-ed25519");

@@ -179,7 +179,11 @@ fn an_input_that_fails_or_changes_midway_is_no_success() {
             [signing.map(drop), verifying.map(drop)]
         };
         // This spares what is yet to be read, so the bytes read are those that were signed.
-        for result in midway(|path| File::options().write(true).open(path)?.write_all(b"new")) {
+        let written = midway(|path| File::options().write(true).open(path)?.write_all(b"new"));
+        let replaced = midway(|path| {
+            std::fs::remove_file(path).and_then(|()| std::fs::write(path, "another"))
+        });
+        for result in written.into_iter().chain(replaced) {
             let error = result.unwrap_err();
             assert!(error.to_string().contains("changed while"), "{error}");
         }

@@ -31,14 +31,16 @@ impl Input {
         let path = path.filter(|path| *path != Path::new("-"));
         let file = match path {
             Some(path) => read::open(path).map_err(|error| open_failure(path, error))?,
-            None if STDIN_TAKEN.swap(true, Ordering::Relaxed) => {
-                return Err(
-                    Failure::usage("standard input cannot be read for two things")
-                        .hint("name a file for one of them"),
-                );
-            }
             None => stdio::as_file(io::stdin())?,
         };
+        if (path.is_none() || stdio::is_the_pipe_on_stdin(&file))
+            && STDIN_TAKEN.swap(true, Ordering::Relaxed)
+        {
+            return Err(
+                Failure::usage("standard input cannot be read for two things")
+                    .hint("name a file for one of them"),
+            );
+        }
         let input = Self::new(file, path);
         read::refuse_directory(&input.file, &input)?;
         Ok(input)
@@ -58,6 +60,11 @@ impl Input {
 
     pub fn file(&self) -> &File {
         &self.file
+    }
+
+    /// Its name, unless it is standard input.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
     }
 
     /// Ends the reading, and takes the bar away.

@@ -13,6 +13,22 @@ pub fn as_file(stream: impl std::os::windows::io::AsHandle) -> io::Result<File> 
     stream.as_handle().try_clone_to_owned().map(File::from)
 }
 
+/// Whether reading it drains standard input, as reading /dev/stdin does.
+#[cfg(unix)]
+pub fn is_the_pipe_on_stdin(file: &File) -> bool {
+    use std::os::unix::fs::{FileTypeExt, MetadataExt};
+    let pipe = |file: &File| {
+        let pipe = file.metadata().ok().filter(|it| it.file_type().is_fifo())?;
+        Some((pipe.dev(), pipe.ino()))
+    };
+    pipe(file).is_some_and(|it| as_file(io::stdin()).is_ok_and(|stdin| pipe(&stdin) == Some(it)))
+}
+
+#[cfg(windows)]
+pub fn is_the_pipe_on_stdin(_: &File) -> bool {
+    false
+}
+
 /// Lets a pipe hold a whole batch; by default it holds one chunk. Anything else is left alone.
 pub fn widen_pipe(file: &File) {
     #[cfg(target_os = "linux")]

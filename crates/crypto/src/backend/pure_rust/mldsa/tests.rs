@@ -2,7 +2,7 @@
 
 use shake::{ExtendableOutput, Shake256, Update, XofReader};
 
-use super::packing::unpack_hints;
+use super::hints::unpack_hints;
 use super::ring::{self, N, Q};
 use super::sampling::h;
 use super::{ML_DSA_44, ML_DSA_65, ML_DSA_87};

@@ -125,7 +125,7 @@ impl Sign {
 
 fn write(sign: &signing::Sign, (mut input, output): (Input, Output)) -> Result {
     input.progress().start(true);
-    let (name, stamp) = (input.to_string(), Stamp::of(input.file()));
+    let (name, stamp) = (input.to_string(), Stamp::of(input.file(), input.path()));
     let signature = sign.named_stream(&name, &mut input)?;
     stamp.confirm(&input.into_file(), &name)?;
     output.put(&signature.to_bytes())

@@ -69,7 +69,7 @@ impl Verify {
         let mut input = Input::open(self.input.as_deref())?;
         input.progress().start(true);
         let verify = rules(keys, self.context, self.policy).callbacks(callbacks);
-        let (name, stamp) = (input.to_string(), Stamp::of(input.file()));
+        let (name, stamp) = (input.to_string(), Stamp::of(input.file(), input.path()));
         let verdict = verify.named_stream(&name, &mut input, &signature);
         let signer = stamp.confirm(&input.into_file(), &name).and(verdict)?;
 

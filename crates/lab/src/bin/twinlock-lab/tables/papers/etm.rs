@@ -318,8 +318,8 @@ fn exchanges(bench: &Bench, setting: Setting, protocol: Protocol) -> Result<Tabl
     for (i, set) in PUBLISHED.iter().enumerate() {
         let ([standard, plus], times) = (set.sent[which], set.round_trip[which]);
         let ml_kem = &MLKEM_REBUILT[i];
-        let mut rows: Vec<(&str, (&dyn SingleUseKem, &dyn Kem), _, _)> =
-            vec![(ml_kem.info().name, (ml_kem, ml_kem), standard, times[0])];
+        let both: (&dyn SingleUseKem, &dyn Kem) = (ml_kem, ml_kem);
+        let mut rows = vec![(ml_kem.info().name, both, standard, times[0])];
         for mac in 0..MACS.len() {
             let (once, reused) = setting.plus(i, mac);
             let named = if protocol == Protocol::Ke {
