@@ -28,6 +28,9 @@ mod lanes;
 #[doc(hidden)]
 pub mod lattice;
 pub mod mlkem;
+#[cfg(target_arch = "x86_64")]
+#[doc(hidden)]
+pub mod sha512;
 #[doc(hidden)]
 pub mod sponge;
 #[cfg(target_arch = "x86_64")]

@@ -10,12 +10,17 @@ use crate::Noise;
 /// HMAC stays in the back end, and first hashes a key that is longer than a block.
 #[test]
 fn sha512_is_the_one_inside_hmac_however_the_data_is_cut() {
-    for len in 129..=5 * 128 + 1 {
-        let (data, mut hasher) = (noise(2, len), Hash::Sha512.hasher());
-        data.chunks(1 + len * 7 % 300)
-            .for_each(|piece| hasher.update(piece));
-        let [ours, theirs] = [hasher.finish(), data].map(|key| Hash::Sha512.hmac(&key, &[]));
-        assert_eq!(ours.expose(), theirs.expose(), "{len}");
+    // Up to three of the kernel's groups of four blocks, on random bytes and on those that carry most.
+    for len in (129..=13 * 128 + 1).chain([65_536, 300_001]) {
+        for data in [noise(2, len), vec![0xff; len], vec![0; len]] {
+            let mut hasher = Hash::Sha512.hasher();
+            data.chunks(1 + len * 7 % 1300)
+                .for_each(|piece| hasher.update(piece));
+            let digest = hasher.finish();
+            assert_eq!(digest, Hash::Sha512.digest(&[&data]), "{len}");
+            let [ours, theirs] = [digest, data].map(|key| Hash::Sha512.hmac(&key, &[]));
+            assert_eq!(ours.expose(), theirs.expose(), "{len}");
+        }
     }
 }
 

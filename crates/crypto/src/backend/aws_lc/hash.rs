@@ -1,22 +1,21 @@
 use alloc::vec::Vec;
 
 use aws_lc_rs::{digest, hmac};
-use sha2::Digest;
 use twinlock_kernels::cpu::Cpu;
 
+use super::sha512::Sha512;
 use crate::{Secret, backend::names::Hash};
 
 #[derive(Clone)]
 pub(crate) enum Hasher {
     AwsLc(digest::Context),
-    /// AWS-LC's SHA-512 has no AVX2 code, and uses no vectors at all on AMD's processors.
-    Avx2(sha2::Sha512),
+    Avx2(Sha512),
 }
 
 impl Hasher {
     pub(crate) fn new(hash: Hash) -> Self {
         if hash == Hash::Sha512 && Cpu::detect().has_avx2() {
-            return Self::Avx2(sha2::Sha512::new());
+            return Self::Avx2(Sha512::new());
         }
         Self::AwsLc(digest::Context::new(algorithm(hash).digest_algorithm()))
     }
@@ -31,7 +30,7 @@ impl Hasher {
     pub(crate) fn finish(self) -> Vec<u8> {
         match self {
             Self::AwsLc(state) => state.finish().as_ref().to_vec(),
-            Self::Avx2(state) => state.finalize().to_vec(),
+            Self::Avx2(state) => state.finish(),
         }
     }
 }

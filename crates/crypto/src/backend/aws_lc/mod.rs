@@ -4,6 +4,7 @@ mod aead;
 mod agreement;
 mod hash;
 pub(crate) mod mldsa;
+mod sha512;
 pub(crate) mod signature;
 
 pub(crate) use aead::AeadKey;
