@@ -129,10 +129,12 @@ impl Decrypt {
     }
 
     fn saving(&self) -> Saving {
-        let spared = match &self.keys {
+        let mut spared: Vec<_> = match &self.keys {
             Keys::Identities(keys) => keys.iter().flat_map(|it| it.path.clone()).collect(),
             _ => Vec::from_iter(default_identity::path()),
         };
+        let signers = self.signed_by.iter().flat_map(|verify| &verify.keys);
+        spared.extend(signers.flat_map(|key| key.source.clone()));
         Saving {
             replace: self.replace,
             spared,

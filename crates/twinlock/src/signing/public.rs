@@ -22,13 +22,15 @@ pub struct PublicKey {
     pem: String,
     name: String,
     certificate: Option<Certificate>,
+    /// The file that it came from, which no output may replace.
+    pub(crate) source: Option<PathBuf>,
 }
 
 impl PublicKey {
     /// The key in a file, PEM or DER. A certificate gives its key, and is not itself checked.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let file = read::KEY_FILE.read(path.as_ref())?;
-        Self::read(path.as_ref().display(), file.expose())
+        Ok(Self::read(path.as_ref().display(), file.expose())?.kept_in(&path))
     }
 
     /// The key in a file's content.
@@ -50,7 +52,8 @@ impl PublicKey {
     /// checked. The CAs that follow a certificate are not signers.
     pub fn load_all(path: impl AsRef<Path>) -> Result<Vec<Self>> {
         let file = read::KEY_FILE.read(path.as_ref())?;
-        Self::read_all(path.as_ref().display(), file.expose())
+        let keys = Self::read_all(path.as_ref().display(), file.expose())?;
+        Ok(keys.into_iter().map(|key| key.kept_in(&path)).collect())
     }
 
     /// The same for a file's content, with a `name` for messages.
@@ -105,13 +108,19 @@ impl PublicKey {
         Ok(Self {
             level: chain.level(),
             ..Self::of_certificate(path.display(), chain.leaf().clone())?
-        })
+        }
+        .kept_in(path))
     }
 
     fn of_certificate(name: impl Display, certificate: Certificate) -> Result<Self> {
         let key = Self::of_key(name, certificate.public_key().as_der())?;
         let certificate = Some(certificate);
         Ok(Self { certificate, ..key })
+    }
+
+    fn kept_in(self, path: impl AsRef<Path>) -> Self {
+        let source = std::path::absolute(path).ok();
+        Self { source, ..self }
     }
 
     fn of_key(name: impl Display, file: &[u8]) -> Result<Self> {
@@ -125,6 +134,7 @@ impl PublicKey {
             key: key.into(),
             name: name.to_string(),
             certificate: None,
+            source: None,
         })
     }
 

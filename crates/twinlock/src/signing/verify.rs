@@ -17,7 +17,7 @@ use crate::{Callbacks, Error, ErrorKind, Policy, Result, read};
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Verify {
-    keys: Vec<PublicKey>,
+    pub(crate) keys: Vec<PublicKey>,
     pub(crate) context: Vec<u8>,
     policy: Option<Policy>,
     callbacks: Callbacks,

@@ -249,3 +249,28 @@ fn a_signature_goes_through_the_adapters_and_nobody_trusted_means_nothing_opens(
     shared::<(Encrypt, Decrypt, Sign, Verify)>();
     sent::<(files::Writer, files::Reader<'_>)>();
 }
+
+#[test]
+fn plaintext_never_replaces_the_signers_key() {
+    use twinlock::signing::{PublicKey, Sign, SigningKey, Verify};
+
+    let (here, (encrypt, decrypt)) = (Scratch::new(""), pair());
+    let (key, public) = (SigningKey::generate().unwrap(), here.path("signer.pub"));
+    key.save(here.path("signer")).unwrap();
+    here.write(
+        "sealed",
+        encrypt.sign(Sign::with(&key)).bytes(b"data").unwrap(),
+    );
+    let before = here.read("signer.pub");
+    for keys in [
+        vec![PublicKey::load(&public).unwrap()],
+        PublicKey::load_all(&public).unwrap(),
+    ] {
+        let decrypt = decrypt.clone().signed_by(Verify::by(keys)).replace(true);
+        assert!(decrypt.file(here.path("sealed"), &public).is_err());
+        assert_eq!(here.read("signer.pub"), before);
+        decrypt
+            .file(here.path("sealed"), here.path("copy"))
+            .unwrap();
+    }
+}
