@@ -90,7 +90,10 @@ fn a_changed_or_truncated_file_fails() {
     }
     check(&file.replace("\nss = ", "\nss = 00"))
         .ends(1, "count = 0: ss is not what the seed gives");
-    check(file.split("count = 1").next().unwrap()).ends(1, "it has 1 of its 2 records");
+    let half = file.split("count = 1").next().unwrap();
+    check(half).ends(1, "it has 1 of its 2 records");
+    let record = half.split_once("count = 0").unwrap().1;
+    check(&format!("{half}count = 1{record}")).ends(1, "count = 1 repeats count = 0");
 }
 
 #[test]

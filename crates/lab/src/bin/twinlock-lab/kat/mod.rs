@@ -76,6 +76,11 @@ fn check(scheme: Scheme, path: &Path) -> Result {
     }
     for (count, record) in file.records.iter().enumerate() {
         compare(scheme, record).about(format_args!("{name}: count = {count}"))?;
+        if let Some(first) = file.records[..count].iter().position(|it| it == record) {
+            return Err(Failure::new(format!(
+                "{name}: count = {count} repeats count = {first}; give each record its own seed"
+            )));
+        }
     }
     let count = file.records.len();
     text::note(format_args!("{name}: {count} of {count} records match"));
