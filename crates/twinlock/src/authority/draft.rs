@@ -6,7 +6,7 @@ use std::time::Duration;
 use twinlock_pki::Template;
 
 use super::{Authority, Certificate, Key, Name, Permit, Requested, Role, Time};
-use super::{days, end_of, lifetime};
+use super::{MOST_DAYS, days, end_of, lifetime};
 use crate::Callbacks;
 use crate::error::{Error, ErrorKind, Result};
 
@@ -204,7 +204,7 @@ pub(super) fn changes(old: &[Name], new: &[Name]) -> Option<String> {
 fn usual_life(old: &Certificate) -> Duration {
     let life = lifetime(old);
     match (life.as_secs() + 3600) / 86_400 {
-        count @ 2.. => days(count.min(36_500) as u32),
+        count @ 2.. => days(count.min(MOST_DAYS.into()) as u32),
         _ => life.max(Duration::from_secs(1)),
     }
 }

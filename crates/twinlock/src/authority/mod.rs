@@ -68,6 +68,9 @@ use prefix::with_extension;
 #[cfg(feature = "online")]
 pub(crate) use {list::sign_lists, remote::Remote, token::USUAL_LIFE};
 
+/// The longest that a certificate or a revocation list may be valid.
+pub const MOST_DAYS: u32 = 36_500;
+
 /// That many hours.
 pub const fn hours(count: u32) -> Duration {
     Duration::from_secs(count as u64 * 3600)
@@ -150,7 +153,8 @@ impl Authority {
     }
 
     /// Whether a record that is missing may be started, as it must be for a CA made by another
-    /// tool. Issuing also starts one if the callbacks take the warning.
+    /// tool. Its list may then replace one with more revocations. Issuing also starts one if the
+    /// callbacks take the warning.
     #[must_use]
     pub fn may_start_record(mut self, may_start_record: bool) -> Self {
         self.may_start_record = may_start_record;
@@ -252,12 +256,12 @@ pub(crate) fn lifetime(certificate: &Certificate) -> Duration {
 
 /// When something that is valid for `life` ends.
 fn end_of(life: Duration, now: Time) -> Result<Time> {
-    let is_in_range = (Duration::from_secs(1)..=days(36_500)).contains(&life);
-    let error = Error::new(
-        ErrorKind::Usage,
-        format_args!("nothing is valid for {life:?}"),
-    );
-    (is_in_range.then(|| after(now, life))).ok_or(error.with_hint("give from 1s to 36500 days"))
+    if !(Duration::from_secs(1)..=days(MOST_DAYS)).contains(&life) {
+        let hint = format!("give from 1s to {MOST_DAYS} days");
+        let cause = format!("nothing is valid for {life:?}");
+        return Err(Error::new(ErrorKind::Usage, cause).with_hint(hint));
+    }
+    Ok(after(now, life))
 }
 
 pub(crate) fn after(time: Time, duration: Duration) -> Time {

@@ -2,9 +2,7 @@
 
 use std::time::Duration;
 
-use twinlock::authority;
-
-const MOST_DAYS: u32 = 36_500;
+use twinlock::authority::{self, MOST_DAYS};
 
 /// Each command says what `--days` is for, and what its default is.
 #[derive(clap::Args)]
