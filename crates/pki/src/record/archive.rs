@@ -9,7 +9,7 @@ use std::path::Path;
 use super::entry::{Entry, peek_issued};
 use super::state::is_compromise;
 use super::{Ledger, RecordError};
-use crate::Time;
+use crate::{Revocation, RevocationList, Time};
 
 impl Ledger {
     /// Moves the lines that no longer matter to the end of the file `archive`, if they are a
@@ -59,6 +59,14 @@ impl Ledger {
     /// Whether it may have been revoked, though the record no longer says so.
     pub fn may_have_forgotten(&self, certificate: &crate::Certificate) -> bool {
         Some(certificate.not_after()) <= self.state.forgotten && !self.knows(certificate)
+    }
+
+    /// A revocation in one of this CA's lists that the record lacks, and cannot have archived.
+    pub fn first_lost<'a>(&self, list: &'a RevocationList) -> Option<&'a Revocation> {
+        let is_newer = list.number() > Some(self.state.last_list);
+        let is_lacking = |entry: &&Revocation| self.revocation(&entry.serial).is_none();
+        let lacking = list.entries().iter().find(is_lacking);
+        lacking.filter(|_| is_newer || self.state.forgotten.is_none())
     }
 
     /// `kept` has the serial numbers whose revocations stay.

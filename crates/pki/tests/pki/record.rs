@@ -1,5 +1,6 @@
 use std::{fs, path::PathBuf, thread};
 
+use twinlock_crypto::SystemRng;
 use twinlock_pki::record::{Ledger, Record, RecordError, Token};
 use twinlock_pki::*;
 
@@ -236,4 +237,10 @@ fn what_has_expired_leaves_the_lists_and_then_the_record() {
         (None, token.as_ref())
     );
     assert_eq!(ledger.next_list(later).unwrap(), (3, vec![entry(&lasting)]));
+
+    // An archived entry is not lost, unless a list that the record never made still has it.
+    for (number, is_lost) in [(1, false), (4, true)] {
+        let list = ca.revocation_list(&[entry(&revoked)], number, NOW, later, &mut SystemRng);
+        assert_eq!(ledger.first_lost(&list.unwrap()).is_some(), is_lost);
+    }
 }

@@ -50,8 +50,8 @@ impl Authority {
         self.publish_revocation_list(valid_for, |pem| write::together([(output, pem.as_bytes())]))
     }
 
-    /// Refuses to let a list replace a key or a record, and warns if the record is older than
-    /// the list that is there. Says whether the name is free, an empty file's or a list's.
+    /// Refuses to let a list replace a key, a record, or a list with revocations that the record
+    /// has lost. Says whether the name is free, an empty file's or a list's.
     #[doc(hidden)]
     pub fn check_list_file(&self, path: &Path) -> Result<bool> {
         if !path.is_file() {
@@ -64,27 +64,36 @@ impl Authority {
             let cause = format!("{} is a CA's record, which would be lost", path.display());
             return Err(Error::new(ErrorKind::Invalid, cause).with_hint("write to another name"));
         }
-        let last = self.with_record(self.may_start_record, |ledger| Ok(ledger.last_list()))?;
-        let is_newer = |list: &RevocationList| {
-            list.number() > Some(last)
-                && list.is_signed_by(self.certificate(), &Algorithms::standard())
-        };
         let lists = file::revocation_lists(old.expose()).unwrap_or_default();
-        if lists.iter().any(is_newer) {
-            let cause = format!(
-                "the list in {} is newer than the record, so the new one may lack revocations; \
-                 repeat those made since the record was backed up",
-                path.display()
-            );
-            if !self.callbacks.hears_warnings() {
-                return Err(Error::beneath(
-                    ErrorKind::BadRecord,
-                    cause + ", then remove that list",
-                ));
-            }
-            self.callbacks.warn(cause);
+        let is_ours =
+            |list: &&RevocationList| list.is_signed_by(self.certificate(), &Algorithms::standard());
+        for list in lists.iter().filter(is_ours) {
+            self.check_record_has(list, path)?;
         }
         Ok(!lists.is_empty() || path.metadata()?.len() == 0)
+    }
+
+    /// A list of ours is the only evidence that the record was restored from an old backup.
+    fn check_record_has(&self, list: &RevocationList, path: &Path) -> Result {
+        let (last, lost) = self.with_record(self.may_start_record, |ledger| {
+            Ok((ledger.last_list(), ledger.first_lost(list)))
+        })?;
+        let harm = match lost {
+            Some(entry) => format!("would clear serial {}", entry.serial),
+            None if list.number() > Some(last) => "may lack revocations".into(),
+            None => return Ok(()),
+        };
+        let cause = format!(
+            "the list in {} is newer than the record, so the new one {harm}; \
+             repeat the revocations made since the record was backed up",
+            path.display()
+        );
+        if lost.is_some() && !self.may_start_record || !self.callbacks.hears_warnings() {
+            let cause = cause + ", or remove that list to give them up";
+            return Err(Error::beneath(ErrorKind::BadRecord, cause));
+        }
+        self.callbacks.warn(cause);
+        Ok(())
     }
 
     /// Makes the same lists, but their PEM text is handed to `publish`. The record stays locked until that

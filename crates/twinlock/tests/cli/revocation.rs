@@ -175,6 +175,26 @@ fn issuing_does_not_make_up_for_a_lost_record() {
 }
 
 #[test]
+fn a_restored_record_does_not_clear_what_was_revoked_since() {
+    let here = with_ca();
+    let backup = here.read("ca.record");
+    here.run("cert revoke db.crt --ca ca").ok();
+    let publish = || here.run("cert crl --ca ca -o ca.crl --force");
+    publish().ok();
+    let list = here.read("ca.crl");
+
+    here.write("ca.record", backup);
+    publish().ends(1, "would clear serial");
+    // This brings the record's list number level with the file's.
+    here.run("cert crl --ca ca").ok();
+    publish().ends(1, "would clear serial");
+    assert_eq!(here.read("ca.crl"), list);
+
+    here.run("cert revoke db.crt --ca ca").ok();
+    publish().ends(0, "1 revoked");
+}
+
+#[test]
 fn one_wrong_prefix_does_not_end_a_ca() {
     let here = with_ca();
     here.run("cert ca Sub --ca ca -o sub").ok();

@@ -21,7 +21,8 @@ struct Keeper {
     #[arg(long, value_name = "PREFIX", value_hint = ValueHint::FilePath)]
     ca: PathBuf,
 
-    /// Start PREFIX.record if it is missing, as it is for a CA made by another tool
+    /// Start PREFIX.record if it is missing, as it is for a CA made by another tool, and accept that a list
+    /// lacks what was revoked before
     #[arg(long)]
     new_record: bool,
 
