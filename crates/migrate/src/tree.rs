@@ -114,8 +114,9 @@ impl Tree {
         entries
     }
 
-    /// Whether a file that the walk does not reach has this name, whose last part may be a glob.
-    pub(crate) fn misses(&self, name: &Path) -> bool {
+    /// Whether `file` includes one that the walk does not reach. The last part of `name` may be a glob.
+    pub(crate) fn misses(&self, name: &str, file: &Path) -> bool {
+        let name = locate(Path::new(name), file).unwrap_or_default();
         let last = name.file_name().unwrap_or_default().to_string_lossy();
         let (Some(directory), Ok(pattern)) = (name.parent(), Pattern::new(&last)) else {
             return false;
@@ -148,6 +149,15 @@ impl Tree {
         (self.excluded.iter())
             .any(|(name, pattern)| path.ends_with(name) || pattern.as_ref().is_some_and(ends_like))
     }
+}
+
+/// Programs take a relative include from the folder of their main file, which is `file`'s or above it.
+fn locate(name: &Path, file: &Path) -> Option<PathBuf> {
+    let is_glob = name.to_string_lossy().contains(['*', '?', '[']);
+    let fixed = if is_glob { name.parent()? } else { name };
+    let file = std::path::absolute(file).ok()?;
+    let folder = (file.ancestors().skip(1)).find(|folder| folder.join(fixed).exists())?;
+    Some(folder.join(name))
 }
 
 /// Reading what looks like a file in procfs, sysfs, debugfs or tracefs can block or act.

@@ -62,7 +62,7 @@ pub enum Item {
     Jwk(Foreign),
     /// A setting of nginx, Apache, HAProxy or OpenSSL.
     Tls(Foreign),
-    /// The absolute path or pattern of settings that a configuration includes.
+    /// The path or pattern of settings that a configuration includes.
     Include(String),
     /// Something that looks cryptographic or could hide what is, and why it was not understood.
     NotExamined(String),

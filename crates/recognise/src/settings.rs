@@ -61,13 +61,15 @@ fn indirect(line: Line<'_>) -> Option<Item> {
 
     let (name, value) = line.split_comment().0.split_once([' ', '\t'])?;
     let is = |names: &str| names.split(' ').any(|it| it.eq_ignore_ascii_case(name));
-    if is("include includeoptional .include") {
-        let path = value.trim_matches([' ', '\t', '"', ';']);
+    let path = value.trim_matches([' ', '\t', '"', '\'', '=', ';']);
+    if is("include_dir") {
+        return Some(Item::Include(format!("{path:.512}/*.conf")));
+    }
+    if is("include includeoptional include_if_exists .include") {
         let is_settings = [".conf", ".cnf", ".cfg", "*"]
             .iter()
             .any(|it| path.ends_with(it));
-        return (path.starts_with('/') && is_settings)
-            .then(|| Item::Include(format!("{path:.512}")));
+        return is_settings.then(|| Item::Include(format!("{path:.512}")));
     }
     let names_groups = |text: &str| text.starts_with("Groups ") || text.starts_with("Curves ");
     let is_setting = is(NAMES)

@@ -33,9 +33,6 @@ const SETTING_MARKS: &[&str] = &[
     "groups",
     "ecdh",
     "tlsv1",
-    "include /",
-    "include  ",
-    "includeoptional ",
 ];
 
 /// Returns whether there is text that it did not reach.
@@ -62,6 +59,7 @@ pub(crate) fn file(source: &mut Source<dyn Read + '_>, scan: &mut Scan<'_>) -> i
     lower.expose_mut().make_ascii_lowercase();
     let [has_mark, has_setting] = (FINDERS.each_ref())
         .map(|marks| has_nul || marks.iter().any(|it| it.find(lower.expose()).is_some()));
+    let has_setting = has_setting || has_include(lower.expose());
     drop(lower);
     let has_key = has_mark
         || has_long_word(bytes)
@@ -94,6 +92,14 @@ pub(crate) fn file(source: &mut Source<dyn Read + '_>, scan: &mut Scan<'_>) -> i
     }
     // A character is at most four bytes, so a shorter text ended before the limit did.
     Ok(is_cut && text.as_str().len() >= MAX_LEN / 5)
+}
+
+/// Only at the start of a line: elsewhere the word is in most C files, and in prose.
+fn has_include(lower: &[u8]) -> bool {
+    memchr::memmem::find_iter(lower, "include").any(|at| {
+        let before = lower[..at].iter().rfind(|it| !b" \t.".contains(it));
+        before.is_none_or(|it| !it.is_ascii_graphic())
+    })
 }
 
 /// Reading may have stopped between the halves of a character. With `to_nul`, a log that a

@@ -48,7 +48,7 @@ impl Audit {
         match &found.item {
             Item::Damaged(it) if it.certain => self.unreadable.push(omission(it.summary.clone())),
             Item::NotExamined(reason) => self.not_examined.push(omission(reason.clone())),
-            Item::Include(name) if found.container.is_none() && tree.misses(Path::new(name)) => {
+            Item::Include(name) if found.container.is_none() && tree.misses(name, path) => {
                 let reason = format!("it includes {name}, which is outside the audit");
                 self.not_examined.push(omission(reason));
             }
@@ -73,7 +73,10 @@ impl Audit {
     /// An unknown algorithm counts as classical, which a policy may admit, so it is listed too.
     pub(super) fn add(&mut self, finding: Finding) {
         if let Some(unknown) = finding.algorithms.iter().find(|it| it.level.is_none()) {
-            let reason = format!("the algorithm {} is unknown", unknown.name);
+            let reason = match &*unknown.name {
+                "unknown" => "an algorithm is unknown".into(),
+                name => format!("the algorithm {name} is unknown"),
+            };
             let omission = Omission {
                 member: finding.member.clone(),
                 ..Omission::new(&finding.path, reason)

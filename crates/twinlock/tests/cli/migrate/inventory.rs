@@ -305,3 +305,31 @@ fn settings_included_from_outside_are_not_examined() {
     here.run("audit f").ends(1, "1 not examined");
     here.run("audit f more").ok();
 }
+
+#[test]
+fn a_relative_include_is_sought_beside_its_file_and_above_it() {
+    let here = scratch();
+    for folder in ["etc/more", "etc/sites"] {
+        std::fs::create_dir_all(here.path(folder)).unwrap();
+    }
+    here.write("etc/more/a.conf", "Port 22\n");
+    for line in [
+        "Include more/*.conf",
+        "\tinclude\tmore/a.conf;",
+        "IncludeOptional \"more/*\"",
+        ".include = more/a.conf",
+        "include_dir = 'more'\t# and a comment",
+        "include_if_exists 'more/a.conf'",
+    ] {
+        for file in ["etc/main", "etc/sites/one"] {
+            here.write(file, format!("{line}\n"));
+            here.run(&format!("audit {file}")).ends(1, "1 not examined");
+            here.run(&format!("audit {file} etc/more")).ok();
+        }
+        here.run("audit etc").ok();
+    }
+    // A pattern that matches nothing in its folder is not tried on the folders above.
+    here.write("unrelated.conf", "Port 22\n");
+    here.write("etc/main", "Include absent/*.conf\ninclude *.conf;\n");
+    here.run("audit etc/main").ok();
+}
