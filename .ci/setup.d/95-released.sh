@@ -11,6 +11,8 @@ if [[ ! -x $TWINLOCK_RELEASED ]]; then
         mkdir -p "$kept/source"
         git archive "$RELEASE" | tar -x -C "$kept/source"
         cd "$kept/source"
+        # It runs only briefly, so optimising more than scrypt costs more than it saves.
+        sed -i -E '/opt-level/ { /^(scrypt|salsa20)\./!d }' Cargo.toml
         export CARGO_TARGET_DIR=$kept/target CARGO_PROFILE_DEV_DEBUG=false
         cargo build --quiet --locked -p twinlock -p twinlock-lab
         mv "$CARGO_TARGET_DIR"/debug/twinlock{-lab,} "$kept"
