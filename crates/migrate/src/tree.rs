@@ -1,6 +1,7 @@
 //! Walking directories without being led astray.
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -114,18 +115,27 @@ impl Tree {
         entries
     }
 
-    /// Whether `file` includes one that the walk does not reach. The last part of `name` may be a glob.
+    /// Whether `file` may include one that the walk does not reach. Of `name`'s globs only the first
+    /// is matched, since the rest lies beneath it. What is closed to us counts as missed.
     pub(crate) fn misses(&self, name: &str, file: &Path) -> bool {
-        let name = locate(Path::new(name), file).unwrap_or_default();
-        let last = name.file_name().unwrap_or_default().to_string_lossy();
-        let (Some(directory), Ok(pattern)) = (name.parent(), Pattern::new(&last)) else {
+        let is_glob = |part: &&OsStr| part.to_string_lossy().contains(['*', '?', '[']);
+        let parts = || Path::new(name).iter();
+        let fixed: PathBuf = parts().take_while(|part| !is_glob(part)).collect();
+        let Some(place) = locate(&fixed, file) else {
             return false;
         };
         let roots: Vec<_> = self.paths.iter().flat_map(|it| it.canonicalize()).collect();
-        let entries = directory.read_dir().into_iter().flatten().flatten();
-        (entries.filter(|entry| pattern.matches(&entry.file_name().to_string_lossy())))
-            .flat_map(|entry| entry.path().canonicalize())
-            .any(|real| !roots.iter().any(|root| real.starts_with(root)))
+        let is_missed = |path: &Path| match path.canonicalize() {
+            Ok(real) => !roots.iter().any(|root| real.starts_with(root)),
+            Err(error) => error.kind() == io::ErrorKind::PermissionDenied,
+        };
+        let pattern = (parts().find(is_glob)).and_then(|it| Pattern::new(it.to_str()?).ok());
+        let Some((pattern, entries)) = pattern.zip(place.read_dir().ok()) else {
+            return is_missed(&place);
+        };
+        (entries.flatten())
+            .filter(|entry| pattern.matches(&entry.file_name().to_string_lossy()))
+            .any(|entry| is_missed(&entry.path()))
     }
 
     /// Whether a member of an archive, or a directory or archive that it is in, is left out.
@@ -153,11 +163,14 @@ impl Tree {
 
 /// Programs take a relative include from the folder of their main file, which is `file`'s or above it.
 fn locate(name: &Path, file: &Path) -> Option<PathBuf> {
-    let is_glob = name.to_string_lossy().contains(['*', '?', '[']);
-    let fixed = if is_glob { name.parent()? } else { name };
+    let may_exist = |path: &PathBuf| match path.metadata() {
+        Ok(_) => true,
+        Err(error) => error.kind() == io::ErrorKind::PermissionDenied,
+    };
     let file = std::path::absolute(file).ok()?;
-    let folder = (file.ancestors().skip(1)).find(|folder| folder.join(fixed).exists())?;
-    Some(folder.join(name))
+    (file.ancestors().skip(1))
+        .map(|folder| folder.join(name))
+        .find(may_exist)
 }
 
 /// Reading what looks like a file in procfs, sysfs, debugfs or tracefs can block or act.

@@ -3,6 +3,8 @@
 //! Each is judged by what it puts first. One that leaves the choice to the program's
 //! version is passed over.
 
+use std::path::Path;
+
 use twinlock_crypto::Level;
 use twinlock_keys::Text;
 use twinlock_keys::text::Line;
@@ -29,7 +31,10 @@ const TLS_CLASSICAL: &str = "x25519 x448 prime256v1 secp256r1 secp384r1 secp521r
 pub(crate) fn lines(text: &Text, scan: &mut Scan<'_>) {
     let mut lines = text.lines().peekable();
     while let Some(line) = lines.next() {
-        if let Some(item) = indirect(line) {
+        for name in included(line) {
+            scan.add(line.number, Item::Include(name));
+        }
+        if let Some(item) = variable(line) {
             scan.add(line.number, item);
             continue;
         }
@@ -54,23 +59,40 @@ pub(crate) fn lines(text: &Text, scan: &mut Scan<'_>) {
     }
 }
 
-/// A line whose settings are somewhere else: in a variable, or in another file.
-fn indirect(line: Line<'_>) -> Option<Item> {
+/// The files, folders and patterns that a line includes, less those named as something else.
+fn included(line: Line<'_>) -> Vec<String> {
+    const NAMES: &str = "include includeoptional include_if_exists include_dir .include";
+
+    let content = line.split_comment().0;
+    let (name, value) = content.split_once([' ', '\t', '=']).unwrap_or_default();
+    if !NAMES.split(' ').any(|it| it.eq_ignore_ascii_case(name)) {
+        return Vec::new();
+    }
+    let value = value.trim_matches([' ', '\t', '=', ';']);
+    let paths: Vec<_> = match value.starts_with(['"', '\'']) {
+        true => value.split(['"', '\'']).skip(1).step_by(2).collect(),
+        false => value.split_whitespace().collect(),
+    };
+    let is_settings = |path: &str| {
+        let ending = Path::new(path).extension().and_then(|it| it.to_str());
+        matches!(ending, None | Some("conf" | "config" | "cnf" | "cfg")) || path.ends_with('*')
+    };
+    // OpenSSH takes several. Among several, a bare word is prose.
+    let is_alone = paths.len() == 1;
+    (paths.into_iter())
+        .filter(|path| !path.is_empty() && (is_alone || path.contains(['/', '.'])))
+        .filter(|path| is_settings(path))
+        .map(|path| format!("{path:.512}"))
+        .collect()
+}
+
+/// A setting whose value is in a variable.
+fn variable(line: Line<'_>) -> Option<Item> {
     const NAMES: &str = "kexalgorithms ssl_ecdh_curve ssl_groups ssl-default-bind-curves \
         ssl-default-server-curves";
 
     let (name, value) = line.split_comment().0.split_once([' ', '\t'])?;
     let is = |names: &str| names.split(' ').any(|it| it.eq_ignore_ascii_case(name));
-    let path = value.trim_matches([' ', '\t', '"', '\'', '=', ';']);
-    if is("include_dir") {
-        return Some(Item::Include(format!("{path:.512}/*.conf")));
-    }
-    if is("include includeoptional include_if_exists .include") {
-        let is_settings = [".conf", ".cnf", ".cfg", "*"]
-            .iter()
-            .any(|it| path.ends_with(it));
-        return is_settings.then(|| Item::Include(format!("{path:.512}")));
-    }
     let names_groups = |text: &str| text.starts_with("Groups ") || text.starts_with("Curves ");
     let is_setting = is(NAMES)
         || names_groups(line.text) && value.trim_start().starts_with('=')

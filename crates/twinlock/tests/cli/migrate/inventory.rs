@@ -333,3 +333,48 @@ fn a_relative_include_is_sought_beside_its_file_and_above_it() {
     here.write("etc/main", "Include absent/*.conf\ninclude *.conf;\n");
     here.run("audit etc/main").ok();
 }
+
+#[test]
+fn every_form_of_an_include_counts() {
+    let here = scratch();
+    std::fs::create_dir_all(here.path("more/deep")).unwrap();
+    for file in [
+        "server.config",
+        "params",
+        "a b.conf",
+        "deep/a.conf",
+        "x.types",
+    ] {
+        here.write(format!("more/{file}"), "Port 22\n");
+    }
+    for line in [
+        "Include more/server.config",
+        "include more/params;",
+        "Include more/",
+        "Include=more/params",
+        "Include \"more/a b.conf\"",
+        "Include absent.conf more/params",
+        "include more/*/a.conf;",
+    ] {
+        here.write("main", format!("{line}\n"));
+        here.run("audit main").ends(1, "1 not examined");
+        here.run("audit main more").ok();
+    }
+    here.write("main", "include more/x.types;\ninclude more of them.\n");
+    here.run("audit main").ok();
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs root, to run the audit as another user"]
+fn an_include_that_the_user_cannot_read_is_not_examined() {
+    let here = scratch();
+    std::fs::copy(env!("CARGO_BIN_EXE_twinlock"), here.path("twinlock")).unwrap();
+    here.shell("chmod 755 . && mkdir -m 700 shut && touch shut/a.conf")
+        .ok();
+    for name in ["shut/*.conf", "shut/a.conf"] {
+        here.write("main", format!("Include {name}\n"));
+        here.shell("chmod 644 main && setpriv --reuid 65534 ./twinlock audit main")
+            .ends(1, "1 not examined");
+    }
+}
