@@ -54,6 +54,10 @@ fn openssl_reads_ours_and_we_read_its() {
     for options in [
         "",
         "-keypbe PBE-SHA1-3DES -certpbe PBE-SHA1-3DES -macalg sha1",
+        "-macalg sha384",
+        "-macalg sha512 -nomaciter",
+        "-pbmac1_pbkdf2",
+        "-nomac",
     ] {
         let export = "pkcs12 -export -in db.crt -inkey db.key -passout pass:open-up";
         openssl(&here, &format!("{export} {options} -out theirs.p12")).ok();

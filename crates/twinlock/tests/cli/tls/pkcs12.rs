@@ -56,3 +56,21 @@ fn a_ca_signs_from_its_bundle() {
     here.run(&format!("cert issue web {ca} -o web"))
         .ends(1, "the passphrase does not open");
 }
+
+#[test]
+fn a_damaged_bundle_does_not_sign_with_another_key() {
+    let here = with_certificates();
+    here.write("secret", "open up\n");
+    here.run("cert export --pkcs12 --passphrase-file secret server -o whole.p12")
+        .ok();
+    let sign = |file| here.run(&format!("sign -k {file} --passphrase-file secret secret"));
+    sign("whole.p12").ok();
+
+    // In the key's third block of ciphertext, and so in its seed. The IV follows AES-256-CBC's OID.
+    let mut bundle = here.read("whole.p12");
+    let aes = b"\x60\x86\x48\x01\x65\x03\x04\x01\x2a\x04\x10";
+    let iv = bundle.windows(aes.len()).position(|it| it == aes).unwrap() + aes.len();
+    bundle[iv + 16 + 2 + 40] ^= 1;
+    here.write("damaged.p12", bundle);
+    sign("damaged.p12").ends(1, "damaged");
+}

@@ -1,5 +1,7 @@
 //! PKCS#12 (RFC 7292), which is also Java's usual key store.
 
+mod mac;
+
 use cbc::cipher::block_padding::Pkcs7;
 use cbc::cipher::{BlockCipherDecrypt, BlockModeDecrypt, KeyInit, KeyIvInit};
 use der::Decode;
@@ -9,6 +11,7 @@ use pkcs12::kdf::{Pkcs12KeyType, derive_key_utf8};
 use pkcs12::pbe_params::Pkcs12PbeParams;
 use twinlock_crypto::{Level, Secret};
 
+use self::mac::Mac;
 use crate::scan::{MAX_WORK, Scan};
 use crate::{Algorithm, Foreign, Item, Kind, asn1, x509};
 
@@ -48,15 +51,15 @@ pub enum Lock {
 }
 
 /// The bags of a bundle, in order; `None` if it is damaged. The empty passphrase is always
-/// tried. The MAC is not checked, so the bags are no more trustworthy than a plain file.
+/// tried. An HMAC with SHA-1 or SHA-2 is checked once `passphrase` has opened a part; otherwise the
+/// bags are no more trustworthy than a plain file.
 pub fn open(bundle: &[u8], passphrase: Option<&[u8]>) -> Option<Vec<Bag>> {
-    let work = &mut { MAX_WORK };
-    Opener { passphrase, work }.bundle(bundle)
+    Opener::new(passphrase, &mut { MAX_WORK }).bundle(bundle)
 }
 
 pub(crate) fn items(bundle: &[u8], line: Option<usize>, scan: &mut Scan<'_>) -> Option<()> {
-    let (passphrase, work) = (scan.passphrase, &mut scan.work);
-    let bags = Opener { passphrase, work }.bundle(bundle)?;
+    let passphrase = scan.passphrase;
+    let bags = Opener::new(passphrase, &mut scan.work).bundle(bundle)?;
     let shut = |lock| match lock {
         Lock::Passphrase if passphrase.is_none() => "part of it needs its passphrase",
         Lock::Passphrase => "the passphrase does not open part of it",
@@ -87,11 +90,22 @@ struct Opener<'a> {
     passphrase: Option<&'a [u8]>,
     /// The iterations that are left.
     work: &'a mut u64,
+    /// The passphrase, once it has opened a part. Until then, a wrong MAC may only mean a wrong one.
+    proven: Option<&'a str>,
 }
 
-impl Opener<'_> {
+impl<'a> Opener<'a> {
+    fn new(passphrase: Option<&'a [u8]>, work: &'a mut u64) -> Self {
+        Self {
+            passphrase,
+            work,
+            proven: None,
+        }
+    }
+
     fn bundle(&mut self, bundle: &[u8]) -> Option<Vec<Bag>> {
-        let (kind, safes) = asn1::typed(asn1::fields(asn1::whole(bundle)?).nth(1)?)?;
+        let mut parts = asn1::fields(asn1::whole(bundle)?);
+        let (kind, safes) = asn1::typed(parts.nth(1)?)?;
         let safes = (kind == DATA).then(|| asn1::octets(safes))?;
         let mut bags = Vec::new();
         for safe in asn1::fields(asn1::whole(safes.expose())?) {
@@ -107,6 +121,14 @@ impl Opener<'_> {
                         bags.push(self.bag(bag)?);
                     }
                 }
+                Err(lock) => bags.push(Bag::Locked(lock)),
+            }
+        }
+        if let Some((passphrase, mac)) = self.proven.zip(parts.next()) {
+            let mac = Mac::read(mac)?;
+            match self.spend(mac.iterations.unsigned_abs().into()) {
+                Ok(()) if mac.refutes(passphrase, safes.expose()) => return None,
+                Ok(()) => {}
                 Err(lock) => bags.push(Bag::Locked(lock)),
             }
         }
@@ -141,6 +163,9 @@ impl Opener<'_> {
             // CBC has no tag, and one wrong passphrase in 256 gives valid padding.
             let is_whole = |it: &[u8]| it[0] == asn1::SEQUENCE && it.len() == len;
             if asn1::whole(plain.expose()).is_some_and(is_whole) {
+                if !passphrase.is_empty() {
+                    self.proven = str::from_utf8(passphrase).ok();
+                }
                 return Ok(plain);
             }
         }
